@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from qagate.api.schemas import SCHEMAS, schema
+from qagate.commands.schema import SCHEMAS, schema
 from qagate.render.json import pretty
 
 for name in SCHEMAS:

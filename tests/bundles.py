@@ -6,7 +6,7 @@ import zipfile
 
 from cryptography.hazmat.primitives import serialization
 
-from qagate.api.sealing import seal
+from qagate.commands.seal import seal
 
 
 def sealed(sandbox, decision, name="b.zip", key=None):

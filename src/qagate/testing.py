@@ -8,9 +8,11 @@ from pathlib import Path
 
 from qagate.adapters.base import Adapter, Manifest
 from qagate.adapters.contract import adapter_fault, item_fault
-from qagate.adapters.document import Document, Unreadable
+from qagate.adapters.document import Document
 from qagate.adapters.registry import built_in
-from qagate.model.evals import Measure, Trial
+from qagate.checks.evals.records import Trial
+from qagate.model.errors import Unreadable
+from qagate.model.measures import Measure
 from qagate.model.records import Batch, Item, Notice, Result
 from qagate.model.values import PASSES
 

@@ -10,7 +10,8 @@ from adapters.test_reports import LABELLED, MEASURES, OUTCOMES, TAGGED
 
 from qagate.adapters import registry
 from qagate.adapters.contract import item_fault
-from qagate.adapters.document import Document, Unreadable
+from qagate.adapters.document import Document
+from qagate.model.errors import Unreadable
 
 SEEDS = [
     *(report for pair in REPORTS.values() for report in pair),

@@ -1,9 +1,10 @@
 import pytest
 from adapters.samples import SECONDS, case, items, junit, results, told, write
 
-from qagate.adapters.document import Document, Unreadable
+from qagate.adapters.document import Document
 from qagate.adapters.reports import junit as adapter
 from qagate.adapters.reports.xml_stream import damage
+from qagate.model.errors import Unreadable
 from qagate.model.limits import LINE_BYTES, NESTING
 
 OUTCOMES = {

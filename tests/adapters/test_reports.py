@@ -30,9 +30,9 @@ from adapters.samples import (
     write,
 )
 
-from qagate.adapters.document import Unreadable
-from qagate.model.evals import Measure
+from qagate.model.errors import Unreadable
 from qagate.model.limits import NESTING
+from qagate.model.measures import Measure
 
 FAILED_ATTEMPT = {"status": "failed", "errors": [{"message": "no"}], "attachments": [{"path": "shot.png"}]}
 ABORTED = (

@@ -5,8 +5,8 @@ from agents.suites import assert_logs_pass, auto, configure, ran, runner, starte
 
 from qagate import api
 from qagate.agents import approvals
-from qagate.api.project import open_project
 from qagate.model.options import Options
+from qagate.project.opening import open_project
 
 LIVE = {"live": suite("live", "L1", approval=True)}
 

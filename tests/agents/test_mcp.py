@@ -22,7 +22,7 @@ def connect(repo, role):
 
 
 def in_process(repo, role="reader"):
-    return Client(Server(role, Options(), repo.path, lambda _text: None))
+    return Client(Server(role, Options(), repo.path, lambda _text: None).protocol)
 
 
 async def call(client, tool, refused=False, **arguments):

@@ -7,7 +7,7 @@ from harness import junit_xml
 
 from qagate.agents.watching import Watcher
 from qagate.model.options import Options
-from qagate.render.lines import plain
+from qagate.text.lines import plain
 
 UNIT = {"unit": suite("unit", "L1")}
 FAILURE = {"test": "late", "status": "failed"}

@@ -8,9 +8,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from qagate.api import importing, pruning, running
-from qagate.api.project import open_project
+from qagate.commands import import_ as importing
+from qagate.commands import prune as pruning
+from qagate.commands import run as running
 from qagate.model.options import Options
+from qagate.project.opening import open_project
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
@@ -28,7 +30,10 @@ def run(box, command=(), *, inner="", **options):
 
 
 def import_(box, *reports, **options):
-    return importing.import_reports(project_of(box), importing.ImportOptions(reports=reports, **options))
+    labels = {name: options.pop(name) for name in ("eval", "arm") if name in options}
+    return importing.import_reports(
+        project_of(box), importing.ImportOptions(reports=reports, labels=labels, **options)
+    )
 
 
 def prune(box, ledger=None, **options):

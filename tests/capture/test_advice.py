@@ -6,7 +6,7 @@ import pytest
 from capture.driving import project_of, python, rows, run
 from harness import junit_xml
 
-from qagate.api import running
+from qagate.commands import run as running
 
 FINE = python("pass")
 RED = python(f"open('r.xml', 'w').write({junit_xml(a='<failure/>')!r})")

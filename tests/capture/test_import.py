@@ -6,7 +6,7 @@ import pytest
 from capture.driving import import_, rows
 from harness import ago, codes, junit_xml, states
 
-from qagate.adapters.ledger.kinds import to_record
+from qagate.adapters.ledger.types import to_record
 from qagate.model.errors import InputError
 from qagate.model.limits import MESSAGE_CHARS
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from capture.driving import posix_only, project_of, rows
 
-from qagate.api.ledgers import default_ledger
+from qagate.capture.destination import default_ledger
 from qagate.capture.ledger import append
 from qagate.model.errors import InputError
 

@@ -5,8 +5,8 @@ import pytest
 from capture.driving import prune, python, rows, started
 from harness import ago, codes
 
-from qagate.api import pruning
 from qagate.capture.ledger import append
+from qagate.commands import prune as pruning
 from qagate.model.errors import InputError
 
 PASSED, FAILED = {"test": "a", "status": "passed"}, {"test": "b", "status": "failed"}

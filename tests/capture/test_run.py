@@ -10,8 +10,8 @@ from capture.driving import posix_only, project_of, python, rows, run, started, 
 from filelock import FileLock
 from harness import codes, junit_xml, states
 
-from qagate.api.running import run_suite
 from qagate.capture.runners import ask_for_report
+from qagate.commands.run import run_suite
 from qagate.model.errors import InputError
 
 GREEN, RED = junit_xml(a="", b=""), junit_xml(a="", b="<failure/>")

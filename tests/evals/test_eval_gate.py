@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qagate.api import InputError
-from qagate.api.project import open_project
-from qagate.api.pruning import prune
+from qagate.commands.prune import prune
 from qagate.model.options import Options
+from qagate.project.opening import open_project
 
 HALF = {"min": {"pass@1": 0.5}}
 MARGIN = {"baseline": "old", "min_difference": -0.1}

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qagate.adapters.ledger.batching import Batcher
-from qagate.model.evals import Tokens
+from qagate.checks.evals.records import Tokens
 from qagate.model.records import Notice
 
 TRIAL = {"type": "trial", "eval": "e", "arm": "a", "task": "t", "status": "passed"}

@@ -9,9 +9,9 @@ from evals.rows import trials, usage
 from harness import ROOT, codes
 
 from qagate.api import InputError
-from qagate.api.evals import eval_report
-from qagate.render.evals import report_lines
-from qagate.render.lines import plain
+from qagate.checks.evals.lines import report_lines
+from qagate.commands.evals import eval_report
+from qagate.text.lines import plain
 
 HUNDRED = {"input": 90, "output": 10, "cached": 50}
 

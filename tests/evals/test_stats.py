@@ -12,8 +12,9 @@ import scipy.optimize
 import scipy.stats
 from pytest import approx  # noqa: PT013
 
-from qagate.engine.evals.pairing import Comparison
-from qagate.engine.evals.stats import Changes, mcnemar, rate, rate_curves, statistic, tango, wilson
+from qagate.checks.evals.pairing import PairedScores
+from qagate.checks.evals.stats import Changes, mcnemar, rate, rate_curves, tango, wilson
+from qagate.checks.shared.numbers import statistic
 
 
 @pytest.mark.parametrize(
@@ -135,5 +136,5 @@ def test_intervals_cover_the_truth(tasks, trials, factor):
 
 
 def test_an_interval_that_ends_on_the_threshold_includes_it():
-    unchanged = Comparison([((1, 1), (1, 1))] * 20)
+    unchanged = PairedScores([((1, 1), (1, 1))] * 20)
     assert [unchanged.outcome(end, 0.95) for end in unchanged.changes.interval(0.95)] == ["inconclusive"] * 2

@@ -9,10 +9,11 @@ from pathlib import Path
 import orjson
 import pytest
 
-from qagate.adapters.document import Document, Unreadable
+from qagate.adapters.document import Document
 from qagate.adapters.registry import named, recognise
-from qagate.engine.evals.report import report
-from qagate.model.evals import Tokens, Trial
+from qagate.checks.evals.records import Tokens, Trial
+from qagate.checks.evals.report import report
+from qagate.model.errors import Unreadable
 from qagate.testing import check_adapter
 
 LOGS = Path(__file__).parent / "logs"

@@ -26,7 +26,7 @@ def test_exit_statuses(folder):
 
 
 def test_a_bug_is_not_a_verdict(folder):
-    code = "import qagate.api.judging as j, qagate.cli.main as m; j.decide = None; m.main()"
+    code = "import qagate.commands.verify as j, qagate.cli.main as m; j.decide = None; m.main()"
     done = folder.sh(sys.executable, "-c", code, "verify")
     assert (done.returncode, "Traceback" in done.stderr) == (3, False)
     assert "Traceback" in folder.sh(sys.executable, "-c", code, "--debug", "verify").stderr
@@ -46,6 +46,10 @@ def test_a_verdict_on_one_report_imports_nothing_heavy(folder):
     names = {row.split("|")[-1].strip() for row in imported.splitlines()}
     assert "orjson" in names
     assert not names & {"pydantic", "rich", "git", "ruamel.yaml", "jsonschema", "jinja2", "pathspec"}
+    assert {name for name in names if name.startswith("qagate.checks.")} == {
+        "qagate.checks.kind",
+        "qagate.checks.registry",
+    }
 
 
 def test_it_works_in_a_repository_where_git_is_absent(repo):

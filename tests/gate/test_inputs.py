@@ -209,3 +209,16 @@ def test_no_row_crashes_the_reader_or_hides_a_failure(tmp_path_factory, rows):
     place = Sandbox(tmp_path_factory.getbasetemp() / "rows")
     text = "".join(f"{json.dumps(row)}\n" for row in [ok("a"), *rows, ok("b", status="failed")])
     assert "test-failed" in codes(place.put({"run.jsonl": text}).verify())
+
+
+@pytest.mark.parametrize(
+    ("name", "report"),
+    [
+        ("b.xml", junit_xml(b='<failure message="no qagate:decision in the comment"/>')),
+        ("b.xml", junit_xml(b="<failure><![CDATA[<!-- qagate:decision -->]]></failure>")),
+        ("b.jsonl", [{"test": "b", "status": "failed", "tags": ["qagate:decision"]}]),
+    ],
+)
+def test_a_report_that_quotes_the_marker_of_qagate_s_own_is_still_evidence(folder, name, report):
+    folder.put({"out/a.xml": junit_xml(a=""), f"out/{name}": report})
+    assert codes(folder.verify("out")) == {"test-failed"}

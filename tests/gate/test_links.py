@@ -8,8 +8,8 @@ from harness import states
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qagate.engine.globs import GlobIndex
-from qagate.engine.words import IdFinder
+from qagate.text.globs import GlobIndex
+from qagate.text.words import IdFinder
 
 IDS = ["PAY-01", "UI-PAY-01", "REQ-1", "REQ-1.2", "QA01", "OAuth-7", "退款-3"]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from qagate.engine.patterns import Coverage, matcher, unmatched
+from qagate.text.patterns import PatternIndex, matcher, unmatched
 
 PATHS = sorted(
     ["a.md", "docs/a.md", "docs/gen.py", "docs/old/b.md", "docsite.py", "src/docs/c.md", "src/x.py"]
@@ -29,7 +29,7 @@ PATHS = sorted(
 def test_what_patterns_match(patterns, matched):
     patterns = tuple(patterns)
     assert list(filter(matcher(patterns), PATHS)) == matched.split()
-    assert list(filter(Coverage({"owner": patterns}).owners, PATHS)) == matched.split()
+    assert list(filter(PatternIndex({"owner": patterns}).owners, PATHS)) == matched.split()
 
 
 def test_patterns_that_match_nothing():

@@ -4,10 +4,10 @@ from logs.writers import MAPPING, WRITERS, jsonl
 from pydantic import TypeAdapter
 
 from qagate.adapters.document import Document
-from qagate.adapters.logs.mapped import adapter_for
-from qagate.adapters.logs.registry import open_log
-from qagate.engine.logs.findings import audit_logs
-from qagate.model.log_checks import LogCheck, LogFormat
+from qagate.checks.logs.findings import audit_logs
+from qagate.checks.logs.formats.mapped import adapter_for
+from qagate.checks.logs.formats.registry import open_log
+from qagate.model.logs import LogCheck, LogFormat
 
 _CHECK, _FORMAT = TypeAdapter(LogCheck), TypeAdapter(LogFormat)
 GITHUB_TOKEN = "ghp_" + "Zy9x" * 9

@@ -8,15 +8,16 @@ from harness import ROOT, codes
 from logs.auditing import GITHUB_TOKEN
 from logs.writers import CALL, CLEAN, END, RESULT, START, codex_exec, jsonl, native
 
-from qagate.api.audit import audit
+from qagate.checks.logs.lines import log_lines
+from qagate.commands.audit import audit
 from qagate.model.errors import InputError
 from qagate.model.options import Options
-from qagate.render.lines import plain
-from qagate.render.logs import log_lines
+from qagate.project.opening import open_project
+from qagate.text.lines import plain
 
 
 def audited(folder, *inputs, check=None, **options):
-    return audit(Options(inputs=inputs, **options), check, folder.path)
+    return audit(open_project(Options(inputs=inputs, **options), folder.path), check)
 
 
 def test_the_terminal_shows_the_fault_its_neighbours_and_what_was_not_checked(folder):
@@ -87,7 +88,7 @@ def test_the_projects_own_schema_applies_to_events(folder):
 
 def test_many_logs_are_summed_up_with_what_they_left_unchecked(folder):
     folder.put({f"{number:02}.jsonl": jsonl(native(CLEAN)) for number in range(11)} | {"z.log": "line"})
-    *_, more, unchecked = plain(log_lines(audited(folder, "."))).splitlines()
+    *_, more, unchecked = plain(log_lines(audited(folder, ".").logs)).splitlines()
     assert more.startswith("and 2 more logs")
     assert "in some of them: log-sequence" in unchecked
 

@@ -7,7 +7,7 @@ from logs import writers
 from logs.auditing import audit, codes, figures, places, write
 from logs.writers import CALL, CLEAN, END, MAPPING, PROMPT, REQUEST, RESPONSE, RESULT, START, export, span
 
-from qagate.adapters.logs.registry import manifests
+from qagate.checks.logs.formats.registry import manifests
 
 
 def run(tmp_path, rows, **settings):

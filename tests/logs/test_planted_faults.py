@@ -24,7 +24,7 @@ from logs.writers import (
     WRITERS,
 )
 
-from qagate.engine.logs.rules import RULES
+from qagate.checks.logs.rules import RULES
 
 OPENING = [START, PROMPT, REQUEST, RESPONSE]
 SKILL = "Check the ledger first."

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from logs.auditing import GITHUB_TOKEN, audit, places, write
 from logs.writers import CALL, END, PROMPT, START, native
 
-from qagate.engine.secrets import redact
+from qagate.text.secrets import redact
 
 BODY = "q7Rk2Zp9Lm" * 10
 KEY = "-----BEGIN RSA " + f"PRIVATE KEY-----\nMII{BODY[:60]}\n{BODY[5:50]}==\n-----END RSA PRIVATE KEY-----"

@@ -7,7 +7,7 @@ import shutil
 import pytest
 from harness import ROOT, Sandbox
 
-from qagate.api.schemas import SCHEMAS, schema
+from qagate.commands.schema import SCHEMAS, schema
 from qagate.config.policy import parse_policy
 from qagate.config.text import Fetched
 from qagate.model.codes import CODES

@@ -5,10 +5,11 @@ import shlex
 import pytest
 from harness import ago, states
 
-from qagate.api.checklist import checklist, sheet_rows
-from qagate.api.project import open_project
+from qagate.commands.checklist import sheet_rows
 from qagate.model.options import Options
+from qagate.project.opening import open_project
 from qagate.render.checklist import as_markdown, as_sheet
+from qagate.views.checklist import checklist
 
 MANUAL = {"manual": True}
 

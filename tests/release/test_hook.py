@@ -5,8 +5,8 @@ import pytest
 from harness import ROOT, Sandbox
 from ruamel.yaml import YAML
 
-from qagate.api import hooks
 from qagate.capture.hook import is_guarded
+from qagate.commands import hook as hooks
 from qagate.model.errors import InputError
 
 HOOK = ".git/hooks/pre-push"

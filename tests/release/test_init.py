@@ -5,10 +5,10 @@ import zipfile
 import pytest
 from harness import ROOT, Sandbox, codes
 
-from qagate.api.project import open_project
-from qagate.api.starting import PRESETS, preset_files, start
+from qagate.commands.init import PRESETS, preset_files, start
 from qagate.model.errors import InputError
 from qagate.model.options import Options
+from qagate.project.opening import open_project
 
 
 def policy_of(box):

@@ -3,10 +3,10 @@ import json
 import pytest
 from harness import codes, states
 
-from qagate.api.project import open_project
-from qagate.api.recording import Entry, record
+from qagate.commands.record import ManualResult, record
 from qagate.model.errors import InputError
 from qagate.model.options import Options
+from qagate.project.opening import open_project
 
 CATALOG = {
     "QA-1": {"manual": True},
@@ -20,7 +20,7 @@ CATALOG = {
 
 def put(repo, scenario="QA-1", status="passed", **fields):
     project = open_project(Options(commit=fields.get("commit")), repo.path)
-    return record(project, Entry(scenario=scenario, status=status, **fields))
+    return record(project, ManualResult(scenario=scenario, status=status, **fields))
 
 
 @pytest.mark.parametrize(

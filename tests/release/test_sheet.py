@@ -3,10 +3,10 @@
 import pytest
 from harness import ago, codes, states
 
-from qagate.api.project import open_project
 from qagate.config.dates import parse_date
 from qagate.model.options import Options
 from qagate.model.values import time_text
+from qagate.project.opening import open_project
 
 HEADER = "obligation,title,commit,status,by,date,reviewer,reason,artifact,facts\n"
 ROWS = "QA-1@L6[host=wasm],停止,{commit},Pass,tester,{day},,,,seconds=2\nQA-2,,{commit},,,,,,,\n"

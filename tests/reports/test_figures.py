@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reports.decisions import judged
 
+from qagate.checks.shared.axis import Axis
 from qagate.render import formats
-from qagate.render.html.axis import Axis
 
 EVAL = {"name": "e", "arm": "new", "baseline": "old", "tasks": "tasks.txt", "min_difference": -0.1}
 MEASURE = {"name": "m", "stat": "p95", "arm": "new", "baseline": "old", "max_increase": 0.1, "min_samples": 1}

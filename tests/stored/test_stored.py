@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from qagate import api
-from qagate.api.replaying import replay
+from qagate.commands.replay import replay
 
 VERSIONS = sorted(path.parent for path in Path(__file__).parent.glob("*/decision.json"))
 each_version = pytest.mark.parametrize("stored", VERSIONS, ids=lambda path: path.name)

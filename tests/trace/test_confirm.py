@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qagate.api import InputError
-from qagate.api.drafts import basis, confirm, write_draft
-from qagate.api.project import open_project
+from qagate.commands.confirm import basis, confirm, write_draft
 from qagate.config.catalog_edit_yaml import flow
 from qagate.config.yaml_tree import parse_yaml
 from qagate.model.draft import Draft, ProposedLink, ProposedRisk, ProposedScenario, ProposedWaiver
 from qagate.model.options import Options
+from qagate.project.opening import open_project
 
 LINK = {"links": (ProposedLink(scenario="a-1", covers=("new.py",), reason="why"),)}
 SCENARIO = {"scenarios": (ProposedScenario(id="B-1", priority="P1", title="Pay, then go", reason="why"),)}
@@ -43,6 +43,11 @@ def confirmed(folder, name, content, parts):
 
 YAML_CASES = {
     "no covers yet": (BLOCK + "\n# end\n", LINK, BLOCK + "    covers: [new.py]\n\n# end\n"),
+    "a test id that the quick parser refuses": (
+        BLOCK + "    tests: [a.b::test_c]\n",
+        LINK,
+        BLOCK + "    tests: [a.b::test_c]\n    covers: [new.py]\n",
+    ),
     "no last line end": (BLOCK[:-1], LINK, BLOCK + "    covers: [new.py]"),
     "flow list": (BLOCK + "    covers: ['a']  # c\n", LINK, BLOCK + "    covers: ['a', new.py]  # c\n"),
     "empty list": (BLOCK + "    covers: []\n", LINK, BLOCK + "    covers: [new.py]\n"),

@@ -10,9 +10,9 @@ import pytest
 from harness import Sandbox
 
 from qagate import api
-from qagate.engine.graph import project
 from qagate.model.graph import EdgeType, NodeType
 from qagate.render.graph import dot, mermaid
+from qagate.views.graph import project
 
 ODD = 'odd"];\\ <script>`&#1;\n\x1b[2J'
 CATALOG = {

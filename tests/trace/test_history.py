@@ -3,8 +3,8 @@
 import pytest
 
 from qagate.api import InputError
-from qagate.api.trends import last_change, over_time
-from qagate.store import history
+from qagate.commands.history import last_change, over_time
+from qagate.store import decisions
 
 WAIVER = {"code": "obligation-missing", "subject": "B-1", "reason": "r", "owner": "qa"}
 
@@ -60,7 +60,7 @@ def test_what_changed_between_the_last_two(project):
 def test_a_damaged_decision_does_not_hide_the_others(project):
     judge(project, "failed")
     judge(project, "passed")
-    history.saved(project.path)[0].write_text("{")
+    decisions.saved(project.path)[0].write_text("{")
     warnings = []
     assert [one.verdict for one in over_time(30, None, warnings.append, project.path).decisions] == ["PASS"]
     assert len(warnings) == 1

@@ -3,7 +3,7 @@
 import pytest
 
 from qagate.api import InputError
-from qagate.api.validation import validate
+from qagate.commands.validate import validate
 from qagate.model.options import Options
 
 OLD = {"title": "Refund once", "levels": ["L1", "L2"], "matrix": {"os": ["linux", "mac"]}}

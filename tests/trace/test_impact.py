@@ -5,10 +5,11 @@ import pytest
 from harness import ago, codes, states
 
 from qagate.api import InputError
-from qagate.api.impact import impact
-from qagate.engine.impact_guesses import pattern_for
-from qagate.engine.patterns import matcher
+from qagate.commands.impact import impact
 from qagate.model.options import Options
+from qagate.project.opening import open_project
+from qagate.text.patterns import matcher
+from qagate.views.guesses import pattern_for
 
 SCENARIOS = {
     "CORE-1": {},
@@ -24,7 +25,7 @@ def released(repo, gate=None, **keys):
 
 
 def measure(repo, **options):
-    return impact(Options(**options), repo.path)
+    return impact(open_project(Options(**options), repo.path))
 
 
 def passes(repo, *names, **keys):

@@ -17,7 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qagate.api import Decision, InputError
-from qagate.api.replaying import replay
+from qagate.commands.replay import replay
 from qagate.store import bundle
 
 OTHER = "c" * 40

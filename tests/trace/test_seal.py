@@ -13,9 +13,9 @@ from bundles import members_of, sealed
 from harness import ROOT, Sandbox, ago, codes, junit_xml
 
 from qagate.api import InputError
-from qagate.api.project import open_project
-from qagate.api.replaying import replay
+from qagate.commands.replay import replay
 from qagate.model.options import Options
+from qagate.project.opening import open_project
 
 SHOT = {"path": "shots/a.png", "sha256": hashlib.sha256(b"picture").hexdigest()}
 EXAMPLES = sorted(path.parent for path in (ROOT / "examples").rglob("qagate.yaml"))

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from qagate.adapters.base import Manifest
-from qagate.adapters.document import Document, Unreadable
+from qagate.adapters.document import Document
 from qagate.config.dates import parse_date
 from qagate.config.sheet import read_sheet
 from qagate.config.table import heading
 from qagate.config.text import Fetched
 from qagate.model.checklist import COLUMNS
-from qagate.model.errors import InputError
+from qagate.model.errors import InputError, Unreadable
 from qagate.model.records import Artifact, Item, Notice, Result
 from qagate.model.values import DAY, parse_object_id, parse_status
 

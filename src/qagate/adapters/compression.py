@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from typing import IO
 
-from qagate.adapters.document import Unreadable
+from qagate.model.errors import Unreadable
 
 _PIECE = 256 * 1024
 

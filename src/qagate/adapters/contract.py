@@ -7,23 +7,24 @@ from dataclasses import fields
 from typing import Any, get_args
 
 from qagate.adapters.base import Manifest
+from qagate.adapters.ledger.types import row_type
 from qagate.adapters.reports.common import LAST_SECOND
-from qagate.model.evals import Control, Measure, Origin, Tokens, Trial, TrialStatus, Usage
+from qagate.checks.registry import KIND_OF_RECORD
 from qagate.model.records import Batch, Notice, Result
 from qagate.model.values import Scalar, Status
 
-_Check = Callable[[Any], bool]
+FieldTest = Callable[[Any], bool]
 
 # With these a result would say what source it tested, or that a person stands behind it.
 _PROVENANCE = ("run", "commit", "dirty", "by", "reviewer", "artifacts")
 _CODES = ("evidence-unreadable", "evidence-invalid", "run-incomplete", "run-failed")
 
 
-def _is(kind: Any) -> _Check:
+def is_a(kind: Any) -> FieldTest:
     return lambda value: isinstance(value, kind)
 
 
-def _optional(check: _Check) -> _Check:
+def optional(check: FieldTest) -> FieldTest:
     return lambda value: value is None or check(value)
 
 
@@ -31,51 +32,34 @@ def _texts(value: object) -> bool:
     return isinstance(value, tuple) and all(isinstance(entry, str) for entry in value)
 
 
-def _mapping(kind: Any) -> _Check:
+def is_mapping(kind: Any) -> FieldTest:
     return lambda value: (
         isinstance(value, Mapping)
         and all(isinstance(key, str) and isinstance(entry, kind) for key, entry in value.items())
     )
 
 
-def _amount(value: object) -> bool:
+def is_amount(value: object) -> bool:
     return isinstance(value, int | float) and 0 <= value < math.inf
 
 
 def _time(value: Any) -> bool:
-    return _amount(value) and value <= LAST_SECOND
+    return is_amount(value) and value <= LAST_SECOND
 
 
-def _tokens(value: object) -> bool:
-    return isinstance(value, Tokens) and all(
-        isinstance(getattr(value, each.name), int | None) for each in fields(value)
-    )
-
-
-_FIELDS: dict[str, _Check] = {
-    **dict.fromkeys(("name", "eval", "task", "phase"), _is(str)),
-    **dict.fromkeys(("test", "level", "message", "reason", "fix", "unit", "arm", "slice"), _is(str | None)),
+_FIELDS: dict[str, FieldTest] = {
+    **dict.fromkeys(("test", "level", "message", "reason", "fix"), is_a(str | None)),
     **dict.fromkeys(("scenarios", "tags", "titles", "defects"), _texts),
-    **dict.fromkeys(("line", "count"), _is(int | None)),
-    **dict.fromkeys(("duration", "cost_usd"), _optional(_amount)),
-    "time": _optional(_time),
-    "env": _mapping(str),
-    "facts": _mapping(Scalar),
-    "config": _mapping(object),
-    "value": _is(int | float),
-    "trial": _is(int),
-    "tokens": _optional(_tokens),
-    "stat": _optional(lambda value: bool(re.fullmatch(r"median|mean|min|max|p\d+(\.\d+)?", str(value)))),
-    "origin": get_args(Origin).__contains__,
-    "control": _optional(get_args(Control).__contains__),
+    "line": is_a(int | None),
+    "duration": optional(is_amount),
+    "time": optional(_time),
+    "env": is_mapping(str),
+    "facts": is_mapping(Scalar),
     "code": _CODES.__contains__,
 }
-_OWN_FIELDS: dict[type, dict[str, _Check]] = {
+_OWN_FIELDS: dict[type, dict[str, FieldTest]] = {
     Result: {"status": get_args(Status).__contains__},
-    Trial: {"status": get_args(TrialStatus).__contains__, "arm": _is(str)},
-    Usage: {"arm": _is(str)},
-    Measure: {},
-    Notice: {"message": _is(str)},
+    Notice: {"message": is_a(str)},
 }
 
 
@@ -95,16 +79,24 @@ def item_fault(item: Any) -> str | None:
     if type(item) is Batch:
         return _batch_fault(item)
     kind = type(item).__name__
-    if type(item) not in _OWN_FIELDS:
+    own_fields = _own_fields(type(item))
+    if own_fields is None:
         return f"a `{kind}`, which is not for an adapter to yield"
     for field in fields(item):
         value = getattr(item, field.name)
         if field.name in _PROVENANCE and value not in (None, False, ()):
             return f"a `{kind}` with `{field.name}`, though an adapter cannot vouch for provenance"
-        check = _OWN_FIELDS[type(item)].get(field.name) or _FIELDS.get(field.name)
+        check = own_fields.get(field.name) or _FIELDS.get(field.name)
         if check and not check(value):
             return f"a `{kind}` whose `{field.name}` is {value!r:.80}, which is not valid"
     return _result_fault(item) if type(item) is Result else None
+
+
+def _own_fields(record_class: type) -> Mapping[str, FieldTest] | None:
+    name = record_class.__name__.lower()
+    if name in KIND_OF_RECORD and (found := row_type(name)).build is record_class:
+        return found.field_tests
+    return _OWN_FIELDS.get(record_class)
 
 
 def _result_fault(result: Result) -> str | None:
@@ -117,6 +109,6 @@ def _result_fault(result: Result) -> str | None:
 
 def _batch_fault(batch: Batch) -> str | None:
     size = len(batch.lines)
-    if type(batch.like) is not Result or not size or not {len(batch.tests), len(batch.times)} <= {0, size}:
+    if type(batch.common) is not Result or not size or not {len(batch.tests), len(batch.times)} <= {0, size}:
         return "a `Batch` whose parts do not fit together"
     return next(filter(None, map(item_fault, batch.results())), None)

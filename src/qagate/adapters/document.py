@@ -6,29 +6,24 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
+from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 import orjson
 
+from qagate.model.errors import Unreadable
 from qagate.model.limits import EXPANDED_BYTES, LINE_BYTES, MIB, WHOLE_FILE_BYTES
 
 HEAD_BYTES = 64 * 1024
 _CHUNK_BYTES = MIB // 4
-_GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+# How each kind of compressed file starts, and its function in `compression.py`, which few inputs need.
+_DECOMPRESSORS = {b"\x1f\x8b": "gunzipped", b"\x28\xb5\x2f\xfd": "unzstd"}
 
 Opener = Callable[[Path], AbstractContextManager[IO[bytes]]]
 # Holds a ledger row of some record type against the project's own schema, and says what is wrong.
 RowCheck = Callable[[str, dict[str, Any]], str | None]
-
-
-class Unreadable(Exception):
-    """The input is damaged, of no known format, or past a limit. It becomes a finding."""
-
-    def __init__(self, cause: str, line: int | None = None, fix: str | None = None) -> None:
-        super().__init__(cause)
-        self.cause, self.line, self.fix = cause, line, fix
 
 
 def open_plainly(path: Path) -> IO[bytes]:
@@ -54,13 +49,13 @@ class Document:
         with _as_unreadable(), self._opener(self.path) as file:
             magic = file.read(4)
             file.seek(0)
-            if not magic.startswith((_GZIP, _ZSTD)):
+            name = _DECOMPRESSORS.get(magic) or _DECOMPRESSORS.get(magic[:2])
+            if name is None:
                 yield from iter(lambda: file.read(_CHUNK_BYTES), b"")
                 return
-            from qagate.adapters.compression import gunzipped, unzstd
 
             size = 0
-            for chunk in gunzipped(file) if magic.startswith(_GZIP) else unzstd(file):
+            for chunk in getattr(import_module("qagate.adapters.compression"), name)(file):
                 size += len(chunk)
                 if size > EXPANDED_BYTES:
                     raise Unreadable(f"it expands past the limit of {EXPANDED_BYTES // MIB // 1024} GiB")

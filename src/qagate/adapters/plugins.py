@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
+from importlib.metadata import entry_points
 
 from qagate.adapters.base import Adapter, Manifest
-from qagate.adapters.document import Document, Unreadable
+from qagate.adapters.contract import adapter_fault, item_fault
+from qagate.adapters.document import Document
+from qagate.model.errors import Unreadable
 from qagate.model.records import Item
 
 GROUP = "qagate.adapters"
@@ -42,7 +45,6 @@ class Plugin:
             return Broken(self.manifest.name, self.package, f"crashed on seeing it: {_described(error)}")
 
     def read(self, document: Document) -> Iterator[Item]:
-        from qagate.adapters.contract import item_fault
 
         try:
             for item in self._adapter.read(document):
@@ -57,7 +59,6 @@ class Plugin:
 
 @cache
 def installed() -> tuple[Plugin | Broken, ...]:
-    from importlib.metadata import entry_points
 
     entries = sorted(entry_points(group=GROUP), key=lambda entry: entry.name)
     return tuple(
@@ -66,7 +67,6 @@ def installed() -> tuple[Plugin | Broken, ...]:
 
 
 def load(name: str, package: str, loader: Callable[[], Adapter]) -> Plugin | Broken:
-    from qagate.adapters.contract import adapter_fault
 
     try:
         adapter = loader()

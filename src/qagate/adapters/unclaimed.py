@@ -1,13 +1,22 @@
 """A file that no adapter claims: is it someone else's, or a report too damaged to recognise?"""
 
+import re
+
 import orjson
 
-from qagate.adapters.document import Document, Unreadable
+from qagate.adapters.document import Document
 from qagate.adapters.ledger.reader import is_row
+from qagate.adapters.reports.xml_stream import damage
 from qagate.model.decision import MARKER
+from qagate.model.errors import Unreadable
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _ALWAYS_REPORTS = (".tap", ".trx", ".jtl", ".eval")
+# Where each of qagate's own reports has its marker. Anywhere else it is only quoted, as by a failing test.
+_OWN_REPORT = re.compile(
+    rf"\s*(?:<\?xml[^>]*>\s*|<!doctype html>\s*)?<!-- {MARKER} -->"
+    rf'|\s*\{{[^{{}}\[]*"properties":\s*\{{\s*"tags":\s*\[\s*"{MARKER}"'
+)
 
 
 def suffix_of(name: str) -> str:
@@ -24,7 +33,7 @@ def looks_like_report(name: str) -> bool:
 
 
 def may_be_evidence(document: Document) -> bool:
-    return bool(document.head.strip()) and MARKER not in document.head[:300]
+    return bool(document.head.strip()) and not _OWN_REPORT.match(document.head)
 
 
 def starts_as_ledger(document: Document) -> bool:
@@ -45,16 +54,6 @@ def why_unclaimed(document: Document) -> Unreadable:
     return Unreadable("it is in no format that qagate knows", fix=fix)
 
 
-def refuse_log(document: Document) -> None:
-    """Raises Unreadable if the file is an audit log, which is evidence of another kind."""
-    from qagate.adapters.logs.registry import recognise
-
-    adapter = recognise(document) if document.head.startswith("{") else None
-    if adapter and adapter.manifest.name not in ("events", "text"):
-        fix = "give it to `qagate audit`, or to a `logs` check in the gate"
-        raise Unreadable(f"it is an audit log ({adapter.manifest.name}), and holds no test results", fix=fix)
-
-
 def check_whole(document: Document) -> None:
     """Raises Unreadable if the file has a report's extension, and is empty or damaged."""
     suffix = suffix_of(document.path.name)
@@ -63,8 +62,6 @@ def check_whole(document: Document) -> None:
     if suffix in _ALWAYS_REPORTS or not document.head.strip():
         raise why_unclaimed(document)
     if suffix == ".xml":
-        from qagate.adapters.reports.xml_stream import damage
-
         damage(document)
     elif not _is_json_lines(document):
         if suffix != ".json":

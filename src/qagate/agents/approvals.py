@@ -10,10 +10,10 @@ import orjson
 
 from qagate.agents.jobs import Job, command_of, jobs_for
 from qagate.agents.marks import marks_of
-from qagate.api.project import Project
 from qagate.capture.runs import now_text
-from qagate.engine.secrets import redact
 from qagate.model.errors import InputError, nearest
+from qagate.project.opening import Project
+from qagate.text.secrets import redact
 from qagate.world.artifacts import sha256_of
 from qagate.world.repo import Listing
 from qagate.world.state import state_folder, state_path, write_whole

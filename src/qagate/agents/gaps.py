@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from qagate.agents.jobs import Job, jobs_for
-from qagate.agents.observation import CLOSED_BY_RUNNING, Observation, blockers
+from qagate.agents.observation import Observation
 from qagate.capture.cells import this_os
+from qagate.model.codes import CODES, is_about
 from qagate.model.decision import Obligation
 from qagate.model.finding import Finding
 from qagate.model.policy import Policy
@@ -28,11 +29,11 @@ class Gap(NamedTuple):
 
 
 def gaps_in(seen: Observation) -> list[Gap]:
-    found, obligations = blockers(seen.decision), {one.id: one for one in seen.decision.obligations}
+    found, obligations = seen.decision.having("block"), {one.id: one for one in seen.decision.obligations}
     gaps = [
         _gap(finding, seen.policy, suites, cell)
         for finding in found
-        if finding.code in CLOSED_BY_RUNNING
+        if CODES[finding.code].closed_by_running
         for suites, cell in _wanted(finding, obligations.get(finding.subject), seen)
     ]
     if gaps := [gap for gap in dict.fromkeys(gaps) if gap.jobs]:
@@ -54,7 +55,7 @@ def gaps_of_suite(name: str, seen: Observation) -> list[Gap]:
 
 def _wanted(finding: Finding, obligation: Obligation | None, seen: Observation) -> _Wanted:
     suites, project = seen.policy.suites, seen.project
-    if finding.code.startswith("obligation-") and obligation:
+    if is_about(finding, "obligation") and obligation:
         yield from _wanted_by(obligation, finding, seen)
     elif finding.code == "suite-missing":
         (name,) = finding.suites
@@ -66,7 +67,7 @@ def _wanted(finding: Finding, obligation: Obligation | None, seen: Observation) 
             if finding.subject in written:
                 yield [name], {}
     elif finding.code == "evidence-stale":
-        yield from (([name], env) for name, env in seen.stale_failures() if name in finding.suites)
+        yield from (([name], env) for name, env in seen.runs.stale_failures() if name in finding.suites)
     else:
         yield from (([name], {}) for name in finding.suites)
 

@@ -4,11 +4,11 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from qagate.api.project import Project
-from qagate.api.running import suite_command
 from qagate.capture.cells import filled, keys_in, this_os
+from qagate.commands.run import suite_command
 from qagate.model.policy import Policy
 from qagate.model.values import Pairs, pairs, pairs_text
+from qagate.project.opening import Project
 
 
 class Job(NamedTuple):

@@ -11,7 +11,7 @@ from pathlib import Path
 import orjson
 
 from qagate.capture.runs import now_text
-from qagate.engine.redaction import scrubbed
+from qagate.text.redaction import scrubbed
 from qagate.world.state import state_folder
 
 

@@ -5,8 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from qagate.api.ledgers import default_ledger
-from qagate.api.project import Project
+from qagate.capture.destination import default_ledger
+from qagate.checks.kind import file_kinds
+from qagate.project.opening import Project
 from qagate.world.candidate import CandidateFiles
 from qagate.world.discovery import expand_all, walk
 from qagate.world.repo import Listing
@@ -22,8 +23,13 @@ class Marks(NamedTuple):
 
 def marks_of(project: Project) -> Marks:
     workspace, policy = project.workspace, project.setup.policy
-    logs = (name for check in project.gate.logs for name in check.files)
-    named = [default_ledger(project), *expand_all([*project.evidence, *logs], project.folder)]
+    of_checks = [
+        name
+        for _, kind, checks in file_kinds(project.gate)
+        for check in checks
+        for name in kind.file_names(check)
+    ]
+    named = [default_ledger(project), *expand_all([*project.evidence, *of_checks], project.folder)]
     outputs = (name for suite in policy.suites.values() for name in (*suite.report, *suite.log))
     candidate = CandidateFiles(workspace)
     source = dict(candidate.listing)

@@ -6,19 +6,19 @@ from typing import Literal
 
 from qagate.agents.bounds import Status
 from qagate.agents.jobs import Job
-from qagate.agents.observation import blockers
-from qagate.api.checklist import checklist
+from qagate.model.codes import is_about
 from qagate.model.decision import Decision
 from qagate.model.values import pairs, plural, some_of
 from qagate.render.checklist import checklist_lines
-from qagate.render.lines import BLANK, Line, aside, line
 from qagate.render.text import headline, one_line
+from qagate.text.lines import BLANK, Line, aside, line
+from qagate.views.checklist import checklist
 
 _SHOWN = 20
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class AutoStep:
     """A run that was made or, with no `run`, is planned."""
 
     suite: str
@@ -44,9 +44,9 @@ class Held:
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class AutoOutcome:
     status: Status | Literal["planned"]
-    steps: tuple[Step, ...]
+    steps: tuple[AutoStep, ...]
     held: tuple[Held, ...]
     decision: Decision
     log: str | None = None
@@ -59,12 +59,12 @@ class Outcome:
             "steps": self.steps,
             "held": self.held,
             "checklist": checklist(self.decision),
-            "blockers": blockers(self.decision),
+            "blockers": self.decision.having("block"),
             "log": self.log,
         }
 
 
-def report(outcome: Outcome) -> Iterator[Line]:
+def report(outcome: AutoOutcome) -> Iterator[Line]:
     yield from summary(outcome)
     yield from (BLANK, headline(outcome.decision))
     if outcome.status != "planned":
@@ -73,7 +73,7 @@ def report(outcome: Outcome) -> Iterator[Line]:
         yield from (BLANK, line((f"Log: {outcome.log}", "dim")))
 
 
-def summary(outcome: Outcome) -> Iterator[Line]:
+def summary(outcome: AutoOutcome) -> Iterator[Line]:
     style = {"satisfied": "bold green", "planned": "bold"}.get(outcome.status, "bold red")
     cost = sum(step.cost for step in outcome.steps)
     count = f"{plural(len(outcome.steps), 'run')}, cost {cost:g}" if outcome.steps else "no runs"
@@ -84,7 +84,7 @@ def summary(outcome: Outcome) -> Iterator[Line]:
         yield Line((("  - ", "yellow"),), ((name, "bold"), (f"  held: {held.why}", "")))
 
 
-def _step_line(step: Step) -> Line:
+def _step_line(step: AutoStep) -> Line:
     purpose = aside(f"for {some_of(step.closes)}" if step.closes else "needed by another suite")
     if step.run is None:
         return Line((("  → ", ""),), ((step.name, "bold"), (f"  cost {step.cost:g}", ""), purpose))
@@ -95,7 +95,7 @@ def _step_line(step: Step) -> Line:
 
 def _left(decision: Decision) -> Iterator[Line]:
     items = checklist(decision)
-    others = [one for one in blockers(decision) if not one.code.startswith("obligation-")]
+    others = [one for one in decision.having("block") if not is_about(one, "obligation")]
     if items or others:
         yield from (BLANK, line(("Left for a person", "bold")))
         yield from checklist_lines(items[:_SHOWN])

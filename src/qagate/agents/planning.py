@@ -82,7 +82,7 @@ class _Planner:
         return (*dict.fromkeys(one for need in unmet for one in self._chain(need)), job)
 
     def _is_met(self, need: Job) -> bool:
-        return self._is_fresh(need) if can_run(self._policy, need) else self._seen.has_pass(need.suite)
+        return self._is_fresh(need) if can_run(self._policy, need) else self._seen.runs.has_pass(need.suite)
 
     def _cost(self, job: Job) -> float:
         return sum(self._policy.suites[one.suite].cost for one in self._chain(job))

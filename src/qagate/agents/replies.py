@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from qagate.engine.redaction import excerpt, scrubbed
+from qagate.text.redaction import excerpt, scrubbed
 
 QUOTED_BYTES = 24_000
 NOTICE = (

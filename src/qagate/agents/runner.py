@@ -14,13 +14,13 @@ from qagate.agents.gaps import ASKED, Gap, gaps_in
 from qagate.agents.jobs import Job, can_run, command_of
 from qagate.agents.journal import Journal
 from qagate.agents.observation import Observation
-from qagate.agents.outcome import Held, Outcome, Step
+from qagate.agents.outcome import AutoOutcome, AutoStep, Held
 from qagate.agents.planning import Plan, Planned, plan
-from qagate.api.project import Folder
-from qagate.api.running import run_suite
 from qagate.capture.runs import still_going
+from qagate.commands.run import run_suite
 from qagate.model.decision import Decision
 from qagate.model.options import Options
+from qagate.project.opening import Folder
 from qagate.world.repo import Listing
 from qagate.world.state import state_folder
 from qagate.world.workspace import Workspace
@@ -43,7 +43,7 @@ class Runner:
         """A new set of bounds. Retries alone carry over, or two watchers would wake each other for ever."""
         self._spent = Spent(incomplete=self._spent.incomplete)
 
-    def preview(self) -> Outcome:
+    def preview(self) -> AutoOutcome:
         """The plan, supposing that each run closes what it is chosen for. Nothing is run or written."""
         seen = Observation(self._options, self._workspace.cwd)
         planned = plan(gaps_in(seen), seen, partial(self._hold, seen))
@@ -56,13 +56,13 @@ class Runner:
                 held[step.job] = hold
             if not hold or hold.status == "approval_required":
                 self._spent.count(step.cost)
-                steps.append(Step(step.job.suite, dict(step.job.env), step.cost, step.closes))
+                steps.append(AutoStep(step.job.suite, dict(step.job.env), step.cost, step.closes))
         status = _status(seen.decision, held)
-        return Outcome("planned" if steps else status, tuple(steps), _listed(held), seen.decision)
+        return AutoOutcome("planned" if steps else status, tuple(steps), _listed(held), seen.decision)
 
-    def close(self, journal: Journal, goal: Goal = gaps_in) -> tuple[Outcome, Observation]:
+    def close(self, journal: Journal, goal: Goal = gaps_in) -> tuple[AutoOutcome, Observation]:
         """Runs what can close the goal's gaps. Also gives the last observation."""
-        steps: list[Step] = []
+        steps: list[AutoStep] = []
         with self._alone(), journal.turn() as turn:
             seen = self._observe(journal, turn)
             self._begin(seen)
@@ -80,7 +80,7 @@ class Runner:
             status = _status(seen.decision, held)
             journal.write("other", turn=turn, event="end", status=status, held=_listed(held))
         log = self._workspace.shown(journal.path)
-        return Outcome(status, tuple(steps), _listed(held), seen.decision, log), seen
+        return AutoOutcome(status, tuple(steps), _listed(held), seen.decision, log), seen
 
     def _begin(self, seen: Observation) -> None:
         self._done = {}
@@ -102,7 +102,7 @@ class Runner:
             return Hold("approval_required", f"a person must run `{job.command_line('approve')}`")
         return None
 
-    def _run(self, step: Planned, seen: Observation, journal: Journal, turn: str) -> Step | None:
+    def _run(self, step: Planned, seen: Observation, journal: Journal, turn: str) -> AutoStep | None:
         """None if its approval has lapsed since it was planned."""
         job, project = step.job, seen.project
         command, guarded = command_of(project, job), seen.policy.suites[job.suite].approval
@@ -117,7 +117,7 @@ class Runner:
             left = seen.policy.auto.timeout - self._spent.seconds
             ran = run_suite(project, job.suite, env=dict(job.env), timeout=left, output_to_stderr=True)
             journal.write("effect", turn=turn, call=call, key=f"run:{ran.run_id}")
-            done = Step(
+            done = AutoStep(
                 job.suite, dict(job.env), step.cost, step.closes, ran.run_id, ran.exit_code, ran.error
             )
             result.update(status="ok" if _went_well(done) else "error", content=done)
@@ -165,7 +165,7 @@ def _next(planned: Plan) -> Planned | None:
     return next((step for step in planned.steps if not (step.hold or step.after)), None)
 
 
-def _went_well(step: Step) -> bool:
+def _went_well(step: AutoStep) -> bool:
     return not (step.error or step.exit_code)
 
 

@@ -5,22 +5,23 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from qagate import api
 from qagate.agents.gaps import gaps_of_suite
 from qagate.agents.journal import Journal
-from qagate.agents.observation import blockers
 from qagate.agents.replies import reply
 from qagate.agents.runner import Runner
-from qagate.api import drafts
-from qagate.api.checklist import checklist
-from qagate.api.impact import impact
-from qagate.api.judging import judge
-from qagate.api.project import Folder, Project, open_project
-from qagate.engine import graph
+from qagate.commands import confirm as drafts
+from qagate.commands.impact import impact
+from qagate.commands.verify import verify
+from qagate.model.codes import is_about
 from qagate.model.decision import Decision
 from qagate.model.draft import Draft, ProposedLink, ProposedRisk, ProposedScenario, ProposedWaiver
 from qagate.model.errors import InputError, nearest
 from qagate.model.options import Options
+from qagate.project.opening import Folder, Project, open_project
+from qagate.render.explain import explanation
+from qagate.text.lines import plain
+from qagate.views import graph
+from qagate.views.checklist import checklist
 from qagate.world.state import state_folder
 
 _READS = ("verify", "explain", "checklist", "impact", "graph")
@@ -47,20 +48,20 @@ class Tools:
         """Show the path from the verdict back to its evidence. `subject` narrows it to a scenario, an
         obligation, a test or a finding code."""
         decision = self._judge()
-        return reply(_facts(decision), {"explanation": api.explain(decision, subject).splitlines()})
+        return reply(_facts(decision), {"explanation": plain(explanation(decision, subject)).splitlines()})
 
     def checklist(self) -> str:
         """List the required obligations that are still open, with why and what closes each, and whatever
         else blocks. Only a person can close a manual one."""
         decision = self._judge()
-        others = [one for one in blockers(decision) if not one.code.startswith("obligation-")]
+        others = [one for one in decision.having("block") if not is_about(one, "obligation")]
         return reply(_facts(decision), {"obligations": checklist(decision), "other_blockers": others})
 
     def impact(self, since: str | None = None) -> str:
         """Show which scenarios, requirements and risks a change touches, and which files no scenario
         covers. `since` is a git revision; by default, the last release tag."""
         revision = drafts.basis(self._project())
-        found = impact(replace(self._options, since=since or self._options.since), self._cwd)
+        found = impact(open_project(replace(self._options, since=since or self._options.since), self._cwd))
         return reply({"revision": revision}, {"impact": found})
 
     def graph(self, node: str | None = None, to: str | None = None) -> str:
@@ -113,14 +114,14 @@ class Tools:
             raise InputError(f"there is no suite `{name}`", fix=nearest(name, suites))
         outcome, _ = self._runner.close(self._journal, partial(gaps_of_suite, name))
         facts = {"status": outcome.status, "runs": len(outcome.steps), **_facts(outcome.decision)}
-        findings = blockers(outcome.decision)
+        findings = outcome.decision.having("block")
         return reply(facts, {"steps": outcome.steps, "held": outcome.held, "findings": findings})
 
     def _project(self) -> Project:
         return open_project(self._options, self._cwd)
 
     def _judge(self) -> Decision:
-        return judge(self._options, cwd=self._cwd)
+        return verify(self._project())
 
 
 def _facts(decision: Decision) -> dict[str, object]:

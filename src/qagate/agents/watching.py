@@ -11,16 +11,16 @@ from qagate.agents import approvals
 from qagate.agents.journal import Journal
 from qagate.agents.marks import Marks, marks_of, stamps
 from qagate.agents.observation import Observation
-from qagate.agents.outcome import Outcome, summary
+from qagate.agents.outcome import AutoOutcome, summary
 from qagate.agents.runner import Runner
-from qagate.api.project import Folder, Project, open_project
 from qagate.model.decision import Decision
 from qagate.model.errors import InputError
 from qagate.model.finding import Finding
 from qagate.model.options import Options
 from qagate.model.values import plural, some_of
+from qagate.project.opening import Folder, Project, open_project
 from qagate.render import text
-from qagate.render.lines import BLANK, Line, aside, line
+from qagate.text.lines import BLANK, Line, aside, line
 
 # Events only say when to look. Looking this often as well covers what they miss, such as a network drive.
 _LOOK_SECONDS = 5.0
@@ -29,13 +29,13 @@ _SHOWN = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class Update:
     decision: Decision
     is_first: bool
     paths: tuple[str, ...]
     opened: tuple[Finding, ...]
     closed: tuple[Finding, ...]
-    auto: Outcome | None
+    auto: AutoOutcome | None
 
     def data(self) -> dict[str, object]:
         auto = self.auto and {"status": self.auto.status, "steps": self.auto.steps, "held": self.auto.held}
@@ -69,7 +69,7 @@ class Watcher:
         self._approvals: set[object] = set()
         self._error: str | None = None
 
-    def changes(self) -> Iterator[Change]:
+    def changes(self) -> Iterator[Update]:
         """The first decision, and then each one that is made from something else. It never ends."""
         workspace, due = self._project.workspace, 0.0
         # It yields nothing until it is listening, so no change is lost after the first judgement.
@@ -84,7 +84,7 @@ class Watcher:
                 yield from self.look()
                 due = time.monotonic() + _LOOK_SECONDS
 
-    def look(self) -> Iterator[Change]:
+    def look(self) -> Iterator[Update]:
         try:
             marks = marks_of(self._project)
             if self._is_news(marks):
@@ -104,7 +104,7 @@ class Watcher:
         approved = self._runner is not None and not self._approvals <= known
         return self._last is None or self._error is not None or approved or marks != self._last.marks
 
-    def _judge(self, marks: Marks) -> Iterator[Change]:
+    def _judge(self, marks: Marks) -> Iterator[Update]:
         # A second round is for a save during the first. It may be a suite's own doing, so there is no third.
         for _ in range(2):
             outcome, seen = self._round()
@@ -116,7 +116,7 @@ class Watcher:
                 return
             marks = seen.marks
 
-    def _round(self) -> tuple[Outcome | None, Observation]:
+    def _round(self) -> tuple[AutoOutcome | None, Observation]:
         workspace = self._project.workspace
         if self._runner is None:
             return None, Observation(self._options, workspace.cwd)
@@ -136,12 +136,12 @@ def _paths(project: Project, before: Marks, after: Marks) -> tuple[str, ...]:
 
 
 def _change(
-    last: Observation | None, seen: Observation, paths: tuple[str, ...], auto: Outcome | None
-) -> Change:
+    last: Observation | None, seen: Observation, paths: tuple[str, ...], auto: AutoOutcome | None
+) -> Update:
     before, after = (
         {(one.code, one.subject, one.effect): one for one in findings}
         for findings in (last.decision.findings if last else (), seen.decision.findings)
     )
     opened = tuple(one for key, one in after.items() if key not in before)
     closed = tuple(one for key, one in before.items() if key not in after)
-    return Change(seen.decision, last is None, paths, opened, closed, auto)
+    return Update(seen.decision, last is None, paths, opened, closed, auto)

@@ -26,7 +26,7 @@ exec "$@" {arguments}
 """
 
 
-class Update(NamedTuple):
+class PushedRef(NamedTuple):
     """A ref on the remote, and the local object that it is about to point to."""
 
     ref: str
@@ -59,7 +59,7 @@ def write_hook(path: Path, arguments: Sequence[str]) -> None:
     path.chmod(0o755)
 
 
-def updates(lines: Iterable[str], environ: Mapping[str, str]) -> Iterator[Update]:
+def updates(lines: Iterable[str], environ: Mapping[str, str]) -> Iterator[PushedRef]:
     """What is being pushed, deletions aside, from the hook's standard input."""
     rows = [row for row in map(str.strip, lines) if row]
     for row in rows:
@@ -68,10 +68,12 @@ def updates(lines: Iterable[str], environ: Mapping[str, str]) -> Iterator[Update
         if len(words) != 4:
             raise InputError(f"`{row}` is not what git tells a pre-push hook", fix="let git run this command")
         if words[1].strip("0"):
-            yield Update(words[2], words[1])
+            yield PushedRef(words[2], words[1])
     # The pre-commit framework has read the input itself, and passes on one ref.
     if not rows and (ref := environ.get("PRE_COMMIT_REMOTE_BRANCH")):
-        yield Update(ref, environ.get("PRE_COMMIT_TO_REF") or environ.get("PRE_COMMIT_LOCAL_BRANCH", "HEAD"))
+        yield PushedRef(
+            ref, environ.get("PRE_COMMIT_TO_REF") or environ.get("PRE_COMMIT_LOCAL_BRANCH", "HEAD")
+        )
 
 
 def is_guarded(ref: str, globs: Sequence[str]) -> bool:

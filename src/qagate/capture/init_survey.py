@@ -7,7 +7,7 @@ from typing import NamedTuple
 from qagate.world.repo import Repo
 
 
-class Runner(NamedTuple):
+class TestCommand(NamedTuple):
     """`report` is None where `qagate run` asks the runner for one, or there is only an exit status."""
 
     command: str
@@ -18,21 +18,21 @@ class _Sign(NamedTuple):
     files: tuple[str, ...]
     # What one of those files must hold.
     pattern: str
-    runner: Runner
+    runner: TestCommand
 
 
-_GRADLE = Runner("gradle cleanTest test", "**/build/test-results/test/*.xml")
-_MAVEN = Runner("mvn clean test", "**/target/surefire-reports/TEST-*.xml")
+_GRADLE = TestCommand("gradle cleanTest test", "**/build/test-results/test/*.xml")
+_MAVEN = TestCommand("mvn clean test", "**/target/surefire-reports/TEST-*.xml")
 _PYTHON = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "requirements*.txt")
 # The first that fits is taken, so the particular come before the general.
 _SIGNS = (
-    _Sign(("uv.lock",), r'name = "pytest"', Runner("uv run pytest")),
-    _Sign(("poetry.lock",), r'name = "pytest"', Runner("poetry run pytest")),
-    _Sign(_PYTHON, r"\bpytest\b", Runner("pytest")),
-    _Sign(("go.mod",), "", Runner("go test ./...")),
-    _Sign(("package.json",), r'"vitest[" ]', Runner("npx vitest run")),
-    _Sign(("package.json",), r'"jest[" ]', Runner("npx jest")),
-    _Sign(("package.json",), r'"@playwright/test"', Runner("npx playwright test")),
+    _Sign(("uv.lock",), r'name = "pytest"', TestCommand("uv run pytest")),
+    _Sign(("poetry.lock",), r'name = "pytest"', TestCommand("poetry run pytest")),
+    _Sign(_PYTHON, r"\bpytest\b", TestCommand("pytest")),
+    _Sign(("go.mod",), "", TestCommand("go test ./...")),
+    _Sign(("package.json",), r'"vitest[" ]', TestCommand("npx vitest run")),
+    _Sign(("package.json",), r'"jest[" ]', TestCommand("npx jest")),
+    _Sign(("package.json",), r'"@playwright/test"', TestCommand("npx playwright test")),
     _Sign(("mvnw",), "", _MAVEN._replace(command="./mvnw clean test")),
     _Sign(("pom.xml",), "", _MAVEN),
     _Sign(("gradlew",), "", _GRADLE._replace(command="./gradlew cleanTest test")),
@@ -40,16 +40,16 @@ _SIGNS = (
     _Sign(
         ("*.sln", "*.slnx", "*.csproj"),
         "",
-        Runner("dotnet test --logger trx;LogFileName=qagate.trx", "**/TestResults/qagate.trx"),
+        TestCommand("dotnet test --logger trx;LogFileName=qagate.trx", "**/TestResults/qagate.trx"),
     ),
-    _Sign(("pytest.ini", "conftest.py", "test_*.py", "test*/test_*.py"), "", Runner("pytest")),
-    _Sign(("Cargo.toml",), "", Runner("cargo test")),
-    _Sign(("package.json",), r'"test"\s*:\s*"(?!echo )', Runner("npm test")),
-    _Sign(("Makefile",), r"(?m)^test\s*:", Runner("make test")),
+    _Sign(("pytest.ini", "conftest.py", "test_*.py", "test*/test_*.py"), "", TestCommand("pytest")),
+    _Sign(("Cargo.toml",), "", TestCommand("cargo test")),
+    _Sign(("package.json",), r'"test"\s*:\s*"(?!echo )', TestCommand("npm test")),
+    _Sign(("Makefile",), r"(?m)^test\s*:", TestCommand("make test")),
 )
 
 
-def find_runner(folder: Path) -> Runner | None:
+def find_runner(folder: Path) -> TestCommand | None:
     for files, pattern, runner in _SIGNS:
         found = (path for name in files for path in folder.glob(name) if path.is_file())
         if any(re.search(pattern, path.read_text(encoding="utf-8", errors="replace")) for path in found):

@@ -5,16 +5,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from qagate.capture.ledger import Row, parsed
+from qagate.checks.registry import KIND_OF_RECORD
 from qagate.model.values import SPELLINGS
 
 _HARMLESS = frozenset(
     word for status in ("passed", "skipped", "not_applicable") for word in SPELLINGS[status]
 )
 _TORN_BYTES_KEPT = 4000
+# Running a suite again writes none of these: no report holds a signal, or a record that is read apart.
+_NOT_FROM_A_RERUN = ("signal", *(name for name, kind in KIND_OF_RECORD.items() if kind.reads_files))
 
 
 @dataclass(slots=True, eq=False)
-class Span:
+class RunLines:
     """A run's lines; or, with no `start`, lines that name a run which never began."""
 
     id: str
@@ -23,11 +26,11 @@ class Span:
     # It holds what nobody could run again: a manual result, a signal or an event.
     is_unique: bool = False
     has_failure: bool = False
-    retries: "Span | None" = None
+    retries: "RunLines | None" = None
 
     def add(self, row: Row, number: int) -> None:
         self.lines.append(number)
-        if row.get("by") or row.get("type") in ("signal", "event"):
+        if row.get("by") or row.get("type") in _NOT_FROM_A_RERUN:
             self.is_unique = True
         # A flaky test failed once, and a status that nobody knows may mean anything.
         elif "status" in row and str(row["status"]).strip().casefold() not in _HARMLESS:
@@ -36,14 +39,14 @@ class Span:
 
 @dataclass(slots=True)
 class Layout:
-    spans: list[Span] = field(default_factory=list)
+    spans: list[RunLines] = field(default_factory=list)
     # The start of each line that is not a whole JSON object, by its number.
     torn: dict[int, str] = field(default_factory=dict)
 
 
 def read_layout(path: Path) -> Layout:
     layout = Layout()
-    current: dict[str, Span] = {}
+    current: dict[str, RunLines] = {}
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
             row = parsed(line)
@@ -54,7 +57,7 @@ def read_layout(path: Path) -> Layout:
             begins = row.get("type") == "run"
             name = str(row.get("id" if begins else "run") or "").strip()
             if name and (begins or name not in current):
-                current[name] = Span(name, row if begins else None)
+                current[name] = RunLines(name, row if begins else None)
                 layout.spans.append(current[name])
             if name:
                 current[name].add(row, number)

@@ -15,11 +15,11 @@ import orjson
 from filelock import FileLock
 
 from qagate.adapters.document import HEAD_BYTES
-from qagate.engine.redaction import scrubbed
-from qagate.engine.secrets import find_secrets
 from qagate.model.errors import InputError
 from qagate.model.limits import LINE_BYTES, MIB
 from qagate.model.location import Location
+from qagate.text.redaction import scrubbed
+from qagate.text.secrets import find_secrets
 from qagate.world.state import state_folder
 
 Row = dict[str, Any]

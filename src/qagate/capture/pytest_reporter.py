@@ -12,7 +12,7 @@ from typing import Any, Iterator  # noqa: UP035
 
 import pytest
 
-# api/observing.py knows a deselected test by this message.
+# observing.py knows a deselected test by this message.
 _DESELECTED = "deselected"
 _NOT_REACHED = "pytest stopped at an earlier failure"
 _USAGE = 'scenario(*ids, level=None): what the test proves, as in scenario("PAY-01", level="L2")'
@@ -110,9 +110,10 @@ class Reporter:
             self._skip(nodeid, properties, _DESELECTED)
         if session := self._session:
             # After -x, a failure that the gate lets through must not take the later tests with it.
-            for item in getattr(session, "items", ()) if session.shouldfail else ():
-                if item.nodeid not in self._reached:
-                    self._skip(item.nodeid, item.user_properties, _NOT_REACHED)
+            if session.shouldfail:
+                for item in getattr(session, "items", ()):
+                    if item.nodeid not in self._reached:
+                        self._skip(item.nodeid, item.user_properties, _NOT_REACHED)
             status = pytest.ExitCode.INTERRUPTED if self._was_interrupted else session.exitstatus
             self._write("SessionFinish", exitstatus=int(status))
         if self._file:

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from qagate.adapters.document import Document, Unreadable
+from qagate.adapters.document import Document
 from qagate.capture.ledger import Row, parsed, redacted
+from qagate.model.errors import Unreadable
 from qagate.model.values import time_text
 from qagate.world.state import state_folder, state_path
 
@@ -34,9 +35,10 @@ def now_text() -> str:
 def runs_in(ledger: Path) -> Iterator[Row]:
     # Damage is for `verify` to report.
     with suppress(Unreadable):
-        for _, lines in Document(ledger).line_blocks() if ledger.is_file() else ():
-            rows = (parsed(line) for line in lines if b'"id"' in line)
-            yield from (row for row in rows if row and row.get("type") == "run")
+        if ledger.is_file():
+            for _, lines in Document(ledger).line_blocks():
+                rows = (parsed(line) for line in lines if b'"id"' in line)
+                yield from (row for row in rows if row and row.get("type") == "run")
 
 
 def with_retry(run: Row, ledger: Path, is_same: Callable[[Row], bool] = lambda _earlier: False) -> Row:

@@ -2,28 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
-from typing import Any, Protocol
+from typing import Any
 
-from qagate.engine.patterns import matcher
 from qagate.engine.world import Source
-from qagate.model.setup import Setup
-from qagate.world.candidate import CandidateFiles
-from qagate.world.comparison import blob, differences
+from qagate.project.opening import Project
+from qagate.text.patterns import matcher
+from qagate.world.candidate import CandidateFiles, blob, differences
 from qagate.world.live import LiveWorld
 from qagate.world.repo import Repo, text
-from qagate.world.workspace import Workspace
 from qagate.world.worktree import EDITED, entries, on_disk
 
 # Leaving the rest out is safe: if one of them is committed later, the run is stale.
 MOST_UNTRACKED = 10_000
-
-
-class Project(Protocol):
-    @property
-    def workspace(self) -> Workspace: ...
-
-    @property
-    def setup(self) -> Setup: ...
 
 
 def snapshot(project: Project, evidence: Iterable[Path]) -> dict[str, Any]:

@@ -12,11 +12,10 @@ from typing import Any
 from qagate.capture import manual_artifacts
 from qagate.capture.ledger import Row
 from qagate.capture.runs import given, now_text
-from qagate.engine.redaction import excerpt
-from qagate.model.events import EventRecord
 from qagate.model.location import Location
-from qagate.model.records import Artifact, Batch, End, Item, Notice, Record, Result, Run
+from qagate.model.records import Artifact, Batch, CheckRecord, End, Item, Notice, Record, Result, Run
 from qagate.model.values import PASSES, plural, time_text
+from qagate.text.redaction import excerpt
 from qagate.world.artifacts import artifact_state
 
 _ERRORS_KEPT = 5
@@ -49,8 +48,8 @@ class Transcript:
                 raise NestedRun(f"{shown} is a ledger with runs of its own")
             elif isinstance(item, Batch):
                 yield from self._batch(item, path)
-            # Log checks read events from their own file, where a run vouches for them by its hash.
-            elif not isinstance(item, EventRecord):
+            # Such a record stays in its own file, for which a run vouches by its hash.
+            elif not (isinstance(item, CheckRecord) and item.is_read_apart):
                 row = self._row(item, path)
                 self.counts[item.status if isinstance(item, Result) else row["type"]] += 1
                 yield row
@@ -65,10 +64,10 @@ class Transcript:
         return given({**row, "time": now_text(), "error": error, "logs": [asdict(log) for log in logs]})
 
     def _batch(self, batch: Batch, path: Path) -> Iterator[Row]:
-        like = self._row(batch.like, path)
-        self.counts[batch.like.status] += len(batch.lines)
+        common = self._row(batch.common, path)
+        self.counts[batch.common.status] += len(batch.lines)
         for index in range(len(batch.lines)):
-            row = {**like, "test": batch.tests[index]} if batch.tests else dict(like)
+            row = {**common, "test": batch.tests[index]} if batch.tests else dict(common)
             if self._dated and batch.times:
                 row["time"] = time_text(batch.times[index])
             yield row

@@ -1,1 +1,1 @@
-"""One small module per command: parse, call the API, print."""
+"""One small module per command: parse, call its module under `commands/`, print."""

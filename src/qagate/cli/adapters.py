@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from qagate.api.formats import Listed, listing
 from qagate.cli import console, flags
-from qagate.render.lines import BLANK, Line, line
+from qagate.commands.adapters import Listed, listing
+from qagate.text.lines import BLANK, Line, line
 
 app = flags.new_app()
 

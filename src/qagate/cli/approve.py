@@ -5,9 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from qagate.agents import approvals
 from qagate.cli import console, flags
 from qagate.model.options import Options
-from qagate.render.lines import labelled, line
+from qagate.project.opening import open_project
+from qagate.text.lines import labelled, line
 
 app = flags.new_app()
 
@@ -22,8 +24,6 @@ def approve(
     shown_as: flags.Format = "text",
 ) -> None:
     """Let an agent run a suite once, on the files as they are now."""
-    from qagate.agents import approvals
-    from qagate.api.project import open_project
 
     approval = approvals.approve(open_project(Options(policy=policy)), suite, flags.assignments(env, "--env"))
     if shown_as == "json":

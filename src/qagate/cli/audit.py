@@ -5,7 +5,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from qagate.cli import console, flags, output
+from qagate.commands.audit import audit as audit_logs
 from qagate.model.options import Options
+from qagate.project.opening import open_project
 
 app = flags.new_app()
 
@@ -26,11 +28,13 @@ def audit(
     out: output.Out = None,
 ) -> None:
     """Check what a system did, from its audit logs."""
-    from qagate.api.audit import audit as audit_logs
 
     options = Options(inputs=tuple(logs or ()), policy=policy, gate=gate, input_format=input_format)
     files = output.outputs(out)
     # Not saved: the last saved decision is the one about the release.
     output.conclude(
-        audit_logs(options, check, opener=console.open_with_progress), shown_as, files, save=False
+        audit_logs(open_project(options, opener=console.open_with_progress), check),
+        shown_as,
+        files,
+        save=False,
     )

@@ -4,8 +4,13 @@ from typing import Annotated
 
 import typer
 
-from qagate.cli import console, flags, saving
+from qagate.agents.journal import Journal
+from qagate.agents.outcome import report
+from qagate.agents.runner import Runner
+from qagate.cli import console, flags, output
+from qagate.cli.console import stop_as_on_ctrl_c
 from qagate.model.options import Options
+from qagate.world.workspace import Workspace
 
 app = flags.new_app()
 
@@ -20,11 +25,6 @@ def auto(
     shown_as: flags.Format = "text",
 ) -> None:
     """Run the suites that close open findings, within the policy's bounds."""
-    from qagate.agents.journal import Journal
-    from qagate.agents.outcome import report
-    from qagate.agents.runner import Runner
-    from qagate.agents.stopping import stop_as_on_ctrl_c
-    from qagate.world.workspace import Workspace
 
     stop_as_on_ctrl_c()
     runner = Runner(Options(policy=policy, gate=gate, since=since, slice=slice_name), None, console.say)
@@ -32,7 +32,7 @@ def auto(
         outcome = runner.preview()
     else:
         outcome, _ = runner.close(Journal(Workspace().root, "auto"))
-        saving.keep(outcome.decision)
+        output.keep(outcome.decision)
     if shown_as == "json":
         console.emit_json(outcome.data())
     else:

@@ -5,8 +5,14 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from qagate.cli import console, flags
+from qagate.cli.checklist_walk import Walk
+from qagate.commands.checklist import sheet_rows
+from qagate.commands.verify import verify
 from qagate.model.errors import InputError
 from qagate.model.options import Options
+from qagate.project.opening import open_project
+from qagate.render import checklist as render
+from qagate.views import checklist as lists
 
 app = flags.new_app()
 
@@ -34,10 +40,6 @@ def checklist(
     ] = "text",
 ) -> None:
     """List the obligations that are still open, and what closes each."""
-    from qagate.api import checklist as lists
-    from qagate.api.judging import judge
-    from qagate.api.project import open_project
-    from qagate.render import checklist as render
 
     if interactive and shown_as != "text":
         raise InputError(f"--interactive prints no {shown_as}", fix="leave out --format")
@@ -46,19 +48,18 @@ def checklist(
     options = Options(
         inputs=tuple(inputs or ()), policy=policy, gate=gate, commit=commit, since=since, slice=slice_name
     )
-    decision = judge(options, opener=console.open_with_progress)
+    project = open_project(options, opener=console.open_with_progress)
+    decision = verify(project)
     if not decision.scenarios:
         fix = "name one under `catalog` in qagate.yaml; `qagate init` starts both"
         raise InputError("there is no catalog, so there are no obligations to list", fix=fix)
     items = lists.checklist(decision, everything=everything)
     if interactive:
-        from qagate.cli.checklist_walk import Walk
-
-        Walk(open_project(options), commit, by, ledger).through([item for item in items if item.manual])
+        Walk(project, commit, by, ledger).through([item for item in items if item.manual])
     elif shown_as == "csv":
         if decision.candidate.dirty:
             console.warn("each row counts for the last commit, without the edits that are on disk")
-        console.emit(render.as_sheet(lists.sheet_rows(open_project(options).setup.catalog, decision, items)))
+        console.emit(render.as_sheet(sheet_rows(project.setup.catalog, decision, items)))
     elif shown_as == "markdown":
         console.emit(render.as_markdown(decision, items))
     elif shown_as == "json":

@@ -4,14 +4,14 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from qagate.api.project import Project
-from qagate.api.recording import Entry, record, tester
 from qagate.cli import console
 from qagate.cli.record import announce
+from qagate.commands.record import ManualResult, record, tester
 from qagate.model.checklist import ChecklistItem
 from qagate.model.errors import InputError
 from qagate.model.values import PASSES, Status, parse_status, plural
-from qagate.render.lines import BLANK, aside, clean, labelled, line
+from qagate.project.opening import Project
+from qagate.text.lines import BLANK, aside, clean, labelled, line
 
 _KEYS = {"p": "passed", "f": "failed", "n": "not_applicable"}
 
@@ -58,12 +58,12 @@ class Walk:
                 return True
         return False
 
-    def _entry(self, item: ChecklistItem, status: Status) -> Entry:
+    def _entry(self, item: ChecklistItem, status: Status) -> ManualResult:
         """Asks only for what this status, this scenario and this gate need."""
         scenario = self._project.setup.catalog.scenarios[item.scenario.casefold()]
         signoff, passes, fails = self._project.gate.signoff, status in PASSES, status == "failed"
         names = dict.fromkeys((*scenario.expect, *scenario.same)) if passes else {}
-        return Entry(
+        return ManualResult(
             scenario=item.scenario,
             status=status,
             commit=self._commit,

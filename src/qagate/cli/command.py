@@ -16,9 +16,10 @@ _MAY_BE_EMPTY = frozenset({"--reason", "--reviewer", "--defect"})
 class Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         rest = super().parse_args(ctx, args)
-        for param in () if ctx.resilient_parsing else self.params:
-            if isinstance(param, TyperOption) and param.opts[0] not in _MAY_BE_EMPTY:
-                refuse_empty(ctx.params.get(param.name), param.opts[0])
+        if not ctx.resilient_parsing:
+            for param in self.params:
+                if isinstance(param, TyperOption) and param.opts[0] not in _MAY_BE_EMPTY:
+                    refuse_empty(ctx.params.get(param.name), param.opts[0])
         return rest
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:

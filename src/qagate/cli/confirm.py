@@ -5,6 +5,8 @@ from typing import Annotated
 from typer import Argument
 
 from qagate.cli import console, flags
+from qagate.commands import confirm as command
+from qagate.render.impact import confirmation_lines
 
 app = flags.new_app()
 
@@ -16,10 +18,8 @@ def confirm(
     shown_as: flags.Format = "text",
 ) -> None:
     """Add a draft that you have reviewed to the catalog."""
-    from qagate.api import drafts
-    from qagate.render.impact import confirmation_lines
 
-    done = drafts.confirm(file, policy=policy)
+    done = command.confirm(file, policy=policy)
     if shown_as == "json":
         console.emit_json(done)
     else:

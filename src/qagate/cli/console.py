@@ -1,6 +1,7 @@
-"""Standard output and error: results go to the one, progress and errors to the other."""
+"""The terminal: results go to standard output, progress and errors to standard error."""
 
 import os
+import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from typing import IO, TextIO
 
 from qagate.model.limits import MIB
 from qagate.render.json import pretty
-from qagate.render.lines import Line, clean, line, plain
+from qagate.text.lines import Line, clean, line, plain
 
 _ASCII = str.maketrans(
     {"✗": "x", "✓": "+", "·": "-", "…": "...", "→": "->", "−": "-", "×": "x", "“": '"', "”": '"'}
@@ -89,3 +90,11 @@ def _closable(stream: TextIO) -> Iterator[None]:
         stream.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def stop_as_on_ctrl_c() -> None:
+    """Every polite way to stop qagate ends as Ctrl-C does, so that logs are closed and locks let go."""
+    for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
+        # One that is ignored, as under nohup, stays so.
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)

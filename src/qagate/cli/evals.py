@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from qagate.api.evals import eval_report
+from qagate.checks.evals.lines import report_lines
 from qagate.cli import console, flags
-from qagate.render.evals import report_lines
+from qagate.commands.evals import eval_report
 from qagate.render.text import one_line
 
 app = flags.new_app()

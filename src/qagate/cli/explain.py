@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Argument
 
-from qagate.api import load_decision
 from qagate.cli import console, flags
+from qagate.commands.explain import load_decision
 from qagate.render.explain import explanation, select
 
 app = flags.new_app()

@@ -5,11 +5,11 @@ import os
 from qagate.cli import console
 from qagate.model.decision import Decision
 from qagate.model.limits import MIB
-from qagate.render import github, markdown
+from qagate.render.formats import renderer
 
 
 def tell_github(decision: Decision) -> None:
-    console.emit(github.annotations(decision))
+    console.emit(renderer("github").annotations(decision))
     if not (path := os.environ.get("GITHUB_STEP_SUMMARY")):
         return
     try:
@@ -17,7 +17,7 @@ def tell_github(decision: Decision) -> None:
             # Past 1 MiB GitHub drops the step's whole summary, with whatever else the step wrote there.
             used = summary.tell()
             gap = b"\n\n" if used else b""
-            added = gap + markdown.within(decision, MIB - used - len(gap)).encode()
+            added = gap + renderer("markdown").within(decision, MIB - used - len(gap)).encode()
             if used + len(added) <= MIB:
                 summary.write(added)
             else:

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 import typer
 
-from qagate.api import load_decision
 from qagate.cli import console, flags
-from qagate.engine.graph import project
+from qagate.commands.explain import load_decision
 from qagate.render import graph as render
+from qagate.views.graph import project
 
 app = flags.new_app()
 _NODE = "A node, as type:name, or its bare name."

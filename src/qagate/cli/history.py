@@ -5,6 +5,9 @@ from typing import Annotated
 from typer import Option
 
 from qagate.cli import console, flags
+from qagate.commands import history as command
+from qagate.render.history import diff_lines, trend_lines
+from qagate.views.history import Diff
 
 app = flags.new_app()
 
@@ -17,11 +20,8 @@ def history(
     shown_as: flags.Format = "text",
 ) -> None:
     """List saved decisions, with coverage, flakiness and waivers over time."""
-    from qagate.api import trends
-    from qagate.engine.trends import Diff
-    from qagate.render.history import diff_lines, trend_lines
 
-    found = trends.last_change(gate, console.warn) if diff else trends.over_time(limit, gate, console.warn)
+    found = command.last_change(gate, console.warn) if diff else command.over_time(limit, gate, console.warn)
     if shown_as == "json":
         console.emit_json(found)
     else:

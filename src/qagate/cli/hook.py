@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
-from qagate.cli import console, flags, saving
-from qagate.render.lines import BLANK, line
+from qagate.cli import console, flags, output
+from qagate.commands import hook as command
+from qagate.render import text
+from qagate.text.lines import BLANK, line
 
 app = flags.new_app()
 
@@ -27,9 +29,8 @@ def hook() -> None:
 @app.command()
 def install(gate: flags.Gate = None, refs: Refs = None) -> None:
     """Write the pre-push hook."""
-    from qagate.api import hooks
 
-    path = hooks.install(gate, refs or ())
+    path = command.install(gate, refs or ())
     guarded = ", ".join(refs) if refs else "any branch or tag"
     console.show([line("Installed ", (path, "bold"), f". A push to {guarded} now needs a PASS.")])
 
@@ -37,9 +38,8 @@ def install(gate: flags.Gate = None, refs: Refs = None) -> None:
 @app.command()
 def uninstall() -> None:
     """Remove the pre-push hook, if qagate wrote it."""
-    from qagate.api import hooks
 
-    path = hooks.uninstall()
+    path = command.uninstall()
     console.show([line(f"Removed {path}." if path else "There is no hook to remove.")])
 
 
@@ -47,14 +47,12 @@ def uninstall() -> None:
 @app.command("pre-push", context_settings={"allow_extra_args": True})
 def pre_push(gate: flags.Gate = None, refs: Refs = None) -> None:
     """Judge the commits of a push; the hook runs this."""
-    from qagate.api import hooks
-    from qagate.render import text
 
     pushed = sys.stdin.buffer.read().decode(errors="replace").split("\n")
     # A block is saved last, so that it is the one that `qagate explain` opens.
-    judged = sorted(hooks.judge_push(pushed, gate, refs or ()), key=lambda one: not one.decision.passed)
+    judged = sorted(command.judge_push(pushed, gate, refs or ()), key=lambda one: not one.decision.passed)
     for names, decision in judged:
-        saving.keep(decision)
+        output.keep(decision)
         shown = [text.headline(decision)] if decision.passed else [*text.report(decision), BLANK]
         console.show([line((f"qagate: {', '.join(names)}", "dim")), *shown])
     if refused := [name for names, decision in judged if not decision.passed for name in names]:

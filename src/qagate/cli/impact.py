@@ -5,9 +5,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from qagate.cli import console, flags
+from qagate.commands import impact as command
+from qagate.commands.confirm import write_guesses
 from qagate.model.errors import InputError
 from qagate.model.options import Options
 from qagate.model.values import plural
+from qagate.project.opening import open_project
+from qagate.render.impact import impact_lines
 
 app = flags.new_app()
 
@@ -27,17 +31,12 @@ def impact(
     shown_as: flags.Format = "text",
 ) -> None:
     """Show what a change touches, and what it leaves to prove."""
-    from qagate.api import impact as api
-    from qagate.render.impact import impact_lines
 
     if draft is not None and commit is not None:
         raise InputError("a draft is about the files on disk", fix="check the commit out, and drop --commit")
-    found = api.impact(
-        Options(inputs=tuple(inputs or ()), policy=policy, gate=gate, commit=commit, since=since)
-    )
+    options = Options(inputs=tuple(inputs or ()), policy=policy, gate=gate, commit=commit, since=since)
+    found = command.impact(open_project(options))
     if draft is not None:
-        from qagate.api.drafts import write_guesses
-
         guesses = plural(len(write_guesses(found, draft, policy).links), "guess", "guesses")
     if shown_as == "json":
         console.emit_json(found)

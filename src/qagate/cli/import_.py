@@ -7,9 +7,11 @@ import typer
 from typer import Argument, Option
 
 from qagate.cli import console, flags
+from qagate.commands.import_ import ImportOptions, import_reports
 from qagate.model.options import Options
 from qagate.model.values import parse_shard
-from qagate.render.lines import line
+from qagate.project.opening import open_project
+from qagate.text.lines import line
 
 app = flags.new_app()
 
@@ -38,8 +40,6 @@ def import_(
     shown_as: flags.Format = "text",
 ) -> None:
     """Append reports that already exist to a ledger."""
-    from qagate.api.importing import ImportOptions, import_reports
-    from qagate.api.project import open_project
 
     options = ImportOptions(
         reports=reports,
@@ -49,8 +49,7 @@ def import_(
         env=flags.assignments(env, "--env"),
         shard=flags.parsed(shard, parse_shard, "--shard"),
         exit_code=flags.parsed(exit_code, _exit_code, "--exit-code"),
-        eval=eval_name,
-        arm=arm,
+        labels={name: value for name, value in (("eval", eval_name), ("arm", arm)) if value},
         input_format=input_format,
         ledger=ledger,
     )

@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Option
 
 from qagate.cli import console, flags
-from qagate.render.lines import BLANK, line
+from qagate.commands.init import start
+from qagate.text.lines import BLANK, line
 
 app = flags.new_app()
 
@@ -26,7 +27,6 @@ def init(
     shown_as: flags.Format = "text",
 ) -> None:
     """Write a commented policy and a starter catalog."""
-    from qagate.api.starting import start
 
     started = start(preset)
     if shown_as == "json":

@@ -11,7 +11,9 @@ import typer
 from typer.core import TyperGroup
 
 from qagate import __version__
-from qagate.model.errors import InputError
+from qagate.cli.console import say
+from qagate.model.errors import InputError, nearest
+from qagate.text.secrets import redact
 
 # Each is the module of its name in this package, which is imported only if that command is run.
 GROUPS = {
@@ -40,8 +42,6 @@ class LazyGroup(TyperGroup):
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
-            from qagate.model.errors import nearest
-
             raise InputError(f"there is no command `{args[0]}`", fix=nearest(args[0], COMMANDS))
         return super().resolve_command(ctx, args)
 
@@ -90,11 +90,12 @@ def main() -> None:
         typer.main.get_command(app).main(prog_name="qagate", windows_expand_args=False)
     except Exception as error:  # noqa: BLE001 - uncaught, it would exit with 1, which reads as BLOCK.
         sys.exit(_report(error))
+    finally:
+        # The interpreter would otherwise search every object for cycles on its way out.
+        gc.freeze()
 
 
 def _report(error: Exception) -> int:
-    from qagate.cli.console import say
-    from qagate.engine.secrets import redact
 
     # After `--` it would be a flag of the command that `qagate run` starts.
     if "--debug" in takewhile("--".__ne__, sys.argv):

@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from qagate.agents.server import Server
 from qagate.cli import console, flags
+from qagate.cli.console import stop_as_on_ctrl_c
 from qagate.model.errors import InputError
 from qagate.model.options import Options
 
@@ -26,8 +28,6 @@ def mcp(
     if not (find_spec("mcp") and find_spec("mcp.server.mcpserver")):
         fix = 'install it as you did qagate; in a clone: pip install ".[mcp]"'
         raise InputError("`qagate mcp` needs the extra qagate[mcp]", fix=fix)
-    from qagate.agents.server import Server
-    from qagate.agents.stopping import stop_as_on_ctrl_c
 
     stop_as_on_ctrl_c()
     Server(role, Options(policy=policy, gate=gate), None, console.say).serve()

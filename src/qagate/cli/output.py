@@ -7,10 +7,13 @@ from typing import Annotated, Literal, NoReturn
 
 import typer
 
-from qagate.cli import console, saving
+from qagate.cli import console
+from qagate.cli.github_step import tell_github
 from qagate.model.decision import Decision
 from qagate.model.errors import InputError, nearest
 from qagate.render import formats, text
+from qagate.store import decisions
+from qagate.world.workspace import Workspace
 
 DecisionFormat = Annotated[
     Literal["text", "json", "markdown"], typer.Option("--format", help="How to print the decision.")
@@ -37,12 +40,10 @@ def outputs(items: Iterable[str] | None) -> list[tuple[str, Path]]:
 
 def conclude(decision: Decision, shown_as: str, files: list[tuple[str, Path]], *, save: bool) -> NoReturn:
     if save:
-        saving.keep(decision)
+        keep(decision)
     if shown_as == "text":
         console.show(text.report(decision))
         if os.environ.get("GITHUB_ACTIONS") == "true":
-            from qagate.cli.github_step import tell_github
-
             tell_github(decision)
     else:
         console.emit(formats.render(decision, shown_as))
@@ -59,3 +60,11 @@ def _write(path: Path, content: str) -> None:
         raise InputError(
             f"--out: {path} cannot be written: {error.strerror}", fix="name another path"
         ) from None
+
+
+def keep(decision: Decision) -> None:
+    """Failing to save it does not change the verdict."""
+    try:
+        decisions.save(decision, Workspace().root)
+    except OSError as error:
+        console.warn(f"the decision could not be saved: {error.strerror}")

@@ -1,17 +1,17 @@
 """qagate prune"""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from qagate.cli import console, flags
+from qagate.commands import prune as command
+from qagate.commands.prune import Pruned
 from qagate.model.options import Options
 from qagate.model.values import plural, some_of
-from qagate.render.lines import Line, line, table
-
-if TYPE_CHECKING:
-    from qagate.api.pruning import Pruned
+from qagate.project.opening import open_project
+from qagate.text.lines import Line, line, table
 
 app = flags.new_app()
 
@@ -29,10 +29,8 @@ def prune(
     shown_as: flags.Format = "text",
 ) -> None:
     """Move stale runs out of a ledger, into an archive."""
-    from qagate.api import pruning
-    from qagate.api.project import open_project
 
-    pruned = pruning.prune(open_project(Options(policy=policy)), ledger, damaged=damaged, dry_run=dry_run)
+    pruned = command.prune(open_project(Options(policy=policy)), ledger, damaged=damaged, dry_run=dry_run)
     if shown_as == "json":
         console.emit_json({"ledgers": pruned})
     else:

@@ -1,18 +1,18 @@
 """qagate record"""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from qagate.cli import console, flags
-from qagate.engine.redaction import scrubbed
+from qagate.commands import record as command
+from qagate.commands.record import Recorded
 from qagate.model.errors import InputError
 from qagate.model.options import Options
 from qagate.model.values import parse_status, some_of
-from qagate.render.lines import aside, line
-
-if TYPE_CHECKING:
-    from qagate.api.recording import Recorded
+from qagate.project.opening import open_project
+from qagate.text.lines import aside, line
+from qagate.text.redaction import scrubbed
 
 app = flags.new_app()
 
@@ -46,8 +46,6 @@ def record(
     shown_as: flags.Format = "text",
 ) -> None:
     """Record the result of one manual test."""
-    from qagate.api import recording
-    from qagate.api.project import open_project
 
     if len(scenarios) > 1:
         raise InputError(f"`{' '.join(scenarios)}` is a list of ids", fix="record each scenario by itself")
@@ -55,7 +53,7 @@ def record(
         known_status = parse_status(status)
     except ValueError as error:
         raise InputError(f"--status: {error}", fix="correct the flag's value") from None
-    entry = recording.Entry(
+    entry = command.ManualResult(
         scenario=scenarios[0],
         status=known_status,
         commit=commit,
@@ -69,7 +67,7 @@ def record(
         defects=tuple(defect or ()),
         ledger=ledger,
     )
-    announce(recording.record(open_project(Options(policy=policy, commit=commit)), entry), shown_as)
+    announce(command.record(open_project(Options(policy=policy, commit=commit)), entry), shown_as)
 
 
 def announce(recorded: "Recorded", shown_as: str = "text") -> None:

@@ -5,7 +5,9 @@ from typing import Annotated
 import typer
 
 from qagate.cli import console, flags
-from qagate.render.lines import BLANK, labelled, line
+from qagate.commands import replay as command
+from qagate.render.text import report
+from qagate.text.lines import BLANK, labelled, line
 
 app = flags.new_app()
 _SIGNATURES = {
@@ -27,10 +29,8 @@ def replay(
     shown_as: flags.Format = "text",
 ) -> None:
     """Check a sealed bundle, and make its decision again."""
-    from qagate.api import replaying
-    from qagate.render.text import report
 
-    done = replaying.replay(bundle, key, commit)
+    done = command.replay(bundle, key, commit)
     if shown_as == "json":
         console.emit_json(done)
     else:

@@ -8,9 +8,11 @@ from typer import Argument, Option
 
 from qagate.cli import console, flags
 from qagate.cli.command import Command, refuse_empty
+from qagate.commands import run as command
 from qagate.model.errors import InputError, nearest
 from qagate.model.options import Options
 from qagate.model.values import parse_duration, parse_shard
+from qagate.project.opening import open_project
 
 app = flags.new_app()
 
@@ -58,11 +60,9 @@ def run(
     shown_as: flags.Format = "text",
 ) -> None:
     """Run a suite or a command, and record it as evidence."""
-    from qagate.api import running
-    from qagate.api.project import open_project
 
     _refuse_stray(suite, context)
-    options = running.RunOptions(
+    options = command.RunOptions(
         suite=suite,
         command=context.meta["command"],
         reports=report or (),
@@ -79,11 +79,11 @@ def run(
     suites = project.setup.policy.suites
     if suite and options.command and suites and suite not in suites:
         console.warn(f"the policy has no suite `{suite}`; {nearest(suite, suites)}")
-    outcome = running.run(project, options)
+    outcome = command.run(project, options)
     if shown_as == "json":
         console.emit_json(outcome)
     else:
-        for text in (*outcome.summary, *running.advice(project, options, outcome)):
+        for text in (*outcome.summary, *command.advice(project, options, outcome)):
             console.say(f"qagate: {text}")
     raise typer.Exit(outcome.status)
 

@@ -4,10 +4,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from qagate.api import load_decision
 from qagate.cli import console, flags
+from qagate.commands import seal as command
+from qagate.commands.explain import load_decision
 from qagate.model.values import plural
-from qagate.render.lines import labelled
+from qagate.render.text import headline
+from qagate.text.lines import labelled
 
 app = flags.new_app()
 
@@ -20,11 +22,9 @@ def seal(
     shown_as: flags.Format = "text",
 ) -> None:
     """Pack a decision with all that it was made from, for audit."""
-    from qagate.api import sealing
-    from qagate.render.text import headline
 
     decision = load_decision(decision_file)
-    done = sealing.seal(decision, bundle, key)
+    done = command.seal(decision, bundle, key)
     if shown_as == "json":
         console.emit_json(done)
     else:

@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from qagate.api import validation
 from qagate.cli import console, flags
+from qagate.commands import validate as command
 from qagate.model.options import Options
 from qagate.model.values import plural, some_of
-from qagate.render.lines import line
 from qagate.render.text import one_line
+from qagate.text.lines import line
 
 app = flags.new_app()
 
@@ -28,7 +28,7 @@ def validate(
 ) -> None:
     """Check the policy, its files and the evidence, without judging."""
     options = Options(inputs=tuple(files or ()), policy=policy, since=since, input_format=input_format)
-    found = validation.validate(options)
+    found = command.validate(options)
     if shown_as == "json":
         console.emit_json({"valid": found.valid, "checked": found.checked, "findings": found.findings})
     else:

@@ -4,10 +4,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from qagate.api.judging import judge
 from qagate.cli import console, flags, output
+from qagate.commands import verify as command
 from qagate.model.options import Options
 from qagate.model.values import parse_time
+from qagate.project.opening import open_project
 
 app = flags.new_app()
 
@@ -59,5 +60,6 @@ def verify(
         no_git=no_git,
     )
     files = output.outputs(out)
-    decision = judge(options, flags.parsed(now, parse_time, "--now"), opener=console.open_with_progress)
+    clock = flags.parsed(now, parse_time, "--now")
+    decision = command.verify(open_project(options, opener=console.open_with_progress), clock)
     output.conclude(decision, shown_as, files, save=not no_save)

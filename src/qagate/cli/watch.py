@@ -6,9 +6,11 @@ from typing import Annotated
 import orjson
 from typer import Option
 
-from qagate.cli import console, flags, saving
-from qagate.engine.secrets import redact
+from qagate.agents.watching import Watcher
+from qagate.cli import console, flags, output
+from qagate.cli.console import stop_as_on_ctrl_c
 from qagate.model.options import Options
+from qagate.text.secrets import redact
 
 app = flags.new_app()
 
@@ -25,14 +27,12 @@ def watch(
     shown_as: flags.Format = "text",
 ) -> None:
     """Judge again whenever source, policy or evidence changes."""
-    from qagate.agents.stopping import stop_as_on_ctrl_c
-    from qagate.agents.watching import Watcher
 
     stop_as_on_ctrl_c()
     options = Options(policy=policy, gate=gate, since=since, slice=slice_name)
     with suppress(KeyboardInterrupt):
         for change in Watcher(options, None, lambda text: console.say(redact(text)), auto=auto).changes():
-            saving.keep(change.decision)
+            output.keep(change.decision)
             if shown_as == "json":
                 console.emit(orjson.dumps(change.data()).decode() + "\n")
             else:

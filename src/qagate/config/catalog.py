@@ -4,30 +4,31 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from qagate.config import markdown, scenario_rows, sheet
 from qagate.config.text import Fetched
 from qagate.config.validation import validated
 from qagate.config.yaml_tree import Tree, parse_yaml
-from qagate.engine.patterns import matcher
 from qagate.model.catalog import Catalog, CatalogFile, Scenario
 from qagate.model.errors import InputError, Problem, nearest, raise_if_any
 from qagate.model.location import Location
+from qagate.text.patterns import matcher
 
 
-class Parsed(NamedTuple):
+class ParsedCatalog(NamedTuple):
     content: CatalogFile
     tree: Tree
 
 
-def parse_catalog(file: Fetched) -> Parsed:
+def parse_catalog(file: Fetched) -> ParsedCatalog:
     tree = _tree(file)
     content: CatalogFile = validated(CatalogFile, tree, "catalog")
     if not (content.scenarios or content.requirements or content.risks):
         fix = "list some under `scenarios`, or in a table with the columns ID and Priority"
         raise InputError("it holds no scenarios", fix=fix, at=Location(file.path))
-    return Parsed(content, tree)
+    return ParsedCatalog(content, tree)
 
 
-def join(files: Iterable[Parsed], priorities: tuple[str, ...]) -> Catalog:
+def join(files: Iterable[ParsedCatalog], priorities: tuple[str, ...]) -> Catalog:
     files = list(files)
     places: dict[tuple[str, str], Location] = {}
     problems: list[Problem] = []
@@ -76,7 +77,6 @@ def _tree(file: Fetched) -> Tree:
     name = file.path.lower()
     if not name.endswith((".md", ".markdown", ".csv", ".tsv")):
         return parse_yaml(file.text(), file.path)
-    from qagate.config import markdown, scenario_rows, sheet
 
     if name.endswith((".md", ".markdown")):
         return scenario_rows.as_tree(markdown.scenario_tables(file.text(), file.path), file.path)
@@ -84,7 +84,7 @@ def _tree(file: Fetched) -> Tree:
     return scenario_rows.as_tree([table] if table else [], file.path)
 
 
-def _entries(file: Parsed) -> Iterator[tuple[str, str, Location]]:
+def _entries(file: ParsedCatalog) -> Iterator[tuple[str, str, Location]]:
     content, tree = file
     for index, scenario in enumerate(content.scenarios):
         yield "scenario", scenario.id, tree.at("scenarios", index)
@@ -109,13 +109,14 @@ def _faults(scenario: Scenario, priorities: tuple[str, ...]) -> Iterator[tuple[s
     levels = {level.casefold() for level in scenario.levels}
     if len(levels) < len(scenario.levels):
         yield "levels", "a level is listed twice", "list each once"
-    for level in () if isinstance(scenario.manual, bool) else scenario.manual:
-        if level.casefold() not in levels:
-            yield (
-                "manual",
-                f"manual: `{level}` is not one of its levels",
-                "write true, false or some of its levels",
-            )
+    if not isinstance(scenario.manual, bool):
+        for level in scenario.manual:
+            if level.casefold() not in levels:
+                yield (
+                    "manual",
+                    f"manual: `{level}` is not one of its levels",
+                    "write true, false or some of its levels",
+                )
     if fault := pattern_fault(scenario.covers):
         yield "covers", fault, "write it as in .gitignore, from the repository's root"
 

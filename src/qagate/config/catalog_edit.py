@@ -41,7 +41,8 @@ class _File:
         self._encoding = _MARKS.get(self._mark) or json.detect_encoding(file.data)
         text = file.data[len(self._mark) :].decode(self._encoding)
         newline = match[0] if (match := re.search(r"\r\n|\r|\n", text)) else "\n"
-        self.editor = TableEditor(text, newline, file.path) if is_table else YamlEditor(text, newline)
+        editor: type[TableEditor | YamlEditor] = TableEditor if is_table else YamlEditor
+        self.editor = editor(text, newline, file.path)
 
     def result(self) -> bytes:
         return self._mark + self.editor.result().encode(self._encoding)

@@ -4,11 +4,13 @@ A round trip through a YAML library would re-indent, re-quote and re-wrap the wh
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ruamel.yaml import YAML, events
+from ruamel.yaml import events
+
+from qagate.config.yaml_tree import read_events
 
 Entry = Mapping[str, Any]
 
@@ -70,10 +72,10 @@ class _Node:
 class YamlEditor:
     """Edits that end at one place go in the order in which they were made, so make inner ones first."""
 
-    def __init__(self, text: str, newline: str) -> None:
+    def __init__(self, text: str, newline: str, path: str) -> None:
         self._text, self._newline = text, newline
         self._starts = [0, *(match.end() for match in _LINE_END.finditer(text)), len(text)]
-        self._root = self._parse()
+        self._root = read_events(text, path, self._nodes)
         self._as_json = bool(re.match(r'\s*(\[\s*)?\{\s*"', text))
         self._splices: list[tuple[int, int, str]] = []
 
@@ -159,9 +161,9 @@ class YamlEditor:
     def _column(self, offset: int) -> int:
         return offset - max(self._text.rfind("\n", 0, offset), self._text.rfind("\r", 0, offset)) - 1
 
-    def _parse(self) -> _Node | None:
+    def _nodes(self, parsed: Iterable[Any]) -> _Node | None:
         stack = [_Node(None, 0, 0)]
-        for event in YAML(typ="safe", pure=False).parse(self._text):
+        for event in parsed:
             start, end = (
                 self._starts[mark.line] + mark.column for mark in (event.start_mark, event.end_mark)
             )

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from qagate.config.table import Row, Table, heading
+from qagate.config.table import Table, TableRow, heading
 from qagate.model.errors import InputError
 from qagate.model.location import Location
 
@@ -29,11 +29,11 @@ def scenario_tables(text: str, path: str) -> list[Table]:
             # A mark above an example in a fence is not about some table further down.
             ignoring, inside = line == _IGNORE, False
         elif _is_rule(_cells(following)) and _is_header(cells, latest if inside and wanted else None):
-            latest, inside = Table(path, Row(number, cells), []), True
+            latest, inside = Table(path, TableRow(number, cells), []), True
             wanted, ignoring = _has_id(cells) and not ignoring, False
             tables += [latest] if wanted else []
         elif cells and inside and latest:
-            latest.rows.extend([] if _is_rule(cells) else [Row(number, cells)])
+            latest.rows.extend([] if _is_rule(cells) else [TableRow(number, cells)])
         else:
             inside = False
             if not ignoring and _is_adrift(line, cells, latest if wanted else None):

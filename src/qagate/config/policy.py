@@ -6,8 +6,9 @@ from graphlib import CycleError, TopologicalSorter
 from qagate.config.catalog import pattern_fault, unknown_scenario
 from qagate.config.text import Fetched
 from qagate.config.validation import validated
-from qagate.config.yaml_tree import Tree, parse_yaml
+from qagate.config.yaml_tree import Keys, Tree, parse_yaml
 from qagate.model.catalog import Catalog
+from qagate.model.check import Check
 from qagate.model.errors import Problem, nearest
 from qagate.model.limits import MATRIX_CELLS
 from qagate.model.policy import Gate, Policy
@@ -45,12 +46,16 @@ def check_problems(policy: Policy, tree: Tree, catalog: Catalog) -> Iterator[Pro
                     "list the scenario's cells one by one, which takes the gate's matrix out of it",
                     catalog.place("scenario", scenario.id),
                 )
-        for kind in ("evals", "measures", "logs"):
-            for index, check in enumerate(getattr(gate, kind)):
-                if check.scenario:
-                    yield from unknown_scenario(
-                        catalog, check.scenario, tree.at("gates", name, kind, index, "scenario")
-                    )
+    for check, keys in checks_in(policy):
+        if check.scenario:
+            yield from unknown_scenario(catalog, check.scenario, tree.at(*keys, "scenario"))
+
+
+def checks_in(policy: Policy) -> Iterator[tuple[Check, Keys]]:
+    """Each check of each gate, with the keys that lead to it."""
+    for name, gate in policy.gates.items():
+        for kind, checks in gate.checks_by_kind:
+            yield from ((check, ("gates", name, kind.key, index)) for index, check in enumerate(checks))
 
 
 def _gate_problems(policy: Policy, gate: Gate, tree: Tree, name: str) -> Iterator[Problem]:
@@ -62,8 +67,8 @@ def _gate_problems(policy: Policy, gate: Gate, tree: Tree, name: str) -> Iterato
                 yield Problem(f"`{priority}` is not a priority", nearest(priority, policy.priorities), at)
     yield from _unknown_suites(policy, gate.suites, tree, "gates", name, "suites")
     # Without a catalog these would ask for nothing, and whoever wrote them believes otherwise.
-    for key in ("require", "requirements", "risks", "regression") if not policy.catalog else ():
-        if getattr(gate, key):
+    for key in ("require", "requirements", "risks", "regression"):
+        if getattr(gate, key) and not policy.catalog:
             fix = "name one under `catalog`, or remove this key"
             yield Problem(
                 f"`{key}` needs a catalog, and the policy has none", fix, tree.at("gates", name, key)

@@ -4,12 +4,6 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import orjson
-from jsonschema import Draft202012Validator, SchemaError
-from jsonschema.exceptions import best_match
-from jsonschema.validators import validator_for
-from referencing import Registry, Resource
-from referencing.exceptions import Unresolvable
-from referencing.jsonschema import DRAFT202012
 
 from qagate.config.text import Fetched
 from qagate.model.errors import InputError
@@ -17,6 +11,12 @@ from qagate.model.location import Location
 
 
 def parse_schema(file: Fetched) -> Any:
+    from jsonschema import Draft202012Validator, SchemaError
+    from jsonschema.validators import validator_for
+    from referencing import Registry, Resource
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
+
     try:
         schema = orjson.loads(file.text())
         validator_for(schema, Draft202012Validator).check_schema(schema)
@@ -35,6 +35,11 @@ def parse_schema(file: Fetched) -> Any:
 
 
 def row_check(schemas: Mapping[str, Any]) -> Callable[[str, dict[str, Any]], str | None]:
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+    from jsonschema.validators import validator_for
+    from referencing import Registry
+
     # An empty registry has no way to retrieve anything.
     validators = {
         name: validator_for(schema, Draft202012Validator)(schema, registry=Registry())
@@ -48,7 +53,7 @@ def row_check(schemas: Mapping[str, Any]) -> Callable[[str, dict[str, Any]], str
     return check
 
 
-def _resolved(resource: Resource[Any], resolver: Any) -> Iterator[object]:
+def _resolved(resource: Any, resolver: Any) -> Iterator[object]:
     if isinstance(resource.contents, dict) and "$ref" in resource.contents:
         yield resolver.lookup(resource.contents["$ref"])
     for inner in resource.subresources():

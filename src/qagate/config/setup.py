@@ -2,15 +2,19 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from qagate.config.catalog import join, parse_catalog
-from qagate.config.policy import check_problems, parse_policy, policy_problems
-from qagate.config.tasks import parse_tasks
+from qagate.config.defects import parse_defects
+from qagate.config.policy import check_problems, checks_in, parse_policy, policy_problems
+from qagate.config.row_schemas import parse_schema
 from qagate.config.text import Fetched
+from qagate.config.waivers import parse_waivers
 from qagate.model.catalog import Catalog
+from qagate.model.check import NamedFile
 from qagate.model.errors import InputError, Problem, raise_if_any
-from qagate.model.setup import ConfigFile, Role, Setup, TaskList
+from qagate.model.setup import ConfigFile, ParsedFile, Role, Setup
 
 T = TypeVar("T")
 # Gives a file by the name that the policy uses, or raises InputError.
@@ -31,10 +35,10 @@ class _Loader:
 
     def load(self) -> Setup:
         catalog, waivers, defects = self._catalog(), self._waivers(), self._defects()
-        schemas, task_lists = self._schemas(), self._task_lists()
+        schemas, named_files = self._schemas(), self._named_files()
         raise_if_any(self._problems)
         files = tuple(self._files)
-        return Setup(self._policy, catalog, waivers, defects, task_lists, schemas, files, self._tree.lines)
+        return Setup(self._policy, catalog, waivers, defects, named_files, schemas, files, self._tree.lines)
 
     def _catalog(self) -> Catalog:
         names = enumerate(dict.fromkeys(self._policy.catalog))
@@ -51,37 +55,32 @@ class _Loader:
     def _waivers(self) -> Any:
         if not self._policy.waivers:
             return ()
-        from qagate.config.waivers import parse_waivers
 
         return self._read(self._policy.waivers, "waivers", parse_waivers, "waivers") or ()
 
     def _defects(self) -> Any:
         if not self._policy.defects:
             return ()
-        from qagate.config.defects import parse_defects
 
         return self._read(self._policy.defects, "defects", parse_defects, "defects") or ()
 
     def _schemas(self) -> dict[str, Any]:
         if not self._policy.schemas:
             return {}
-        from qagate.config.row_schemas import parse_schema
 
         named = self._policy.schemas.items()
         return {kind: self._read(name, "schema", parse_schema, "schemas", kind) for kind, name in named}
 
-    def _task_lists(self) -> dict[str, TaskList]:
-        places = {
-            name: ("gates", gate_name, "evals", index)
-            for gate_name, gate in self._policy.gates.items()
-            for index, check in enumerate(gate.evals)
-            for name in (check.tasks, *check.disjoint_from)
+    def _named_files(self) -> dict[str, ParsedFile]:
+        wanted = {
+            file.name: (file, keys) for check, keys in checks_in(self._policy) for file in check.named_files()
         }
-        lists = {}
-        for name, keys in places.items():
-            if ids := self._read(name, "tasks", parse_tasks, *keys):
-                lists[name] = TaskList(self._files[-1], ids)
-        return lists
+        parsed = {}
+        for name, (file, keys) in wanted.items():
+            content = self._read(name, file.role, partial(_parse_named, file), *keys)
+            if content is not None:
+                parsed[name] = ParsedFile(self._files[-1], content)
+        return parsed
 
     def _read(self, name: str, role: Role, parse: Callable[[Fetched], T], *keys: str | int) -> T | None:
         try:
@@ -96,3 +95,7 @@ class _Loader:
         digest = hashlib.sha256(file.data).hexdigest()
         self._files.append(ConfigFile(role, name, file.path, file.repo_path, digest))
         return file
+
+
+def _parse_named(named: NamedFile, file: Fetched) -> object:
+    return named.parse(file.text(), file.path)

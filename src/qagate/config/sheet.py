@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from qagate.config.table import Row, Table, heading
+from qagate.config.table import Table, TableRow, heading
 from qagate.model.errors import InputError
 from qagate.model.location import Location
 
@@ -30,7 +30,7 @@ def read_sheet(text: str, path: str, is_header: Callable[[set[str]], bool]) -> T
     return None
 
 
-def _rows(text: str, path: str, separator: str) -> Iterator[Row]:
+def _rows(text: str, path: str, separator: str) -> Iterator[TableRow]:
     # Strict, or a quote that is never closed would swallow the rows after it in silence.
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=separator, strict=True, skipinitialspace=True
@@ -40,7 +40,7 @@ def _rows(text: str, path: str, separator: str) -> Iterator[Row]:
         for cells in reader:
             # A table that was pasted from a page or a chat brings no-break spaces, or its code fence.
             is_fence = len(cells) == 1 and re.fullmatch(r"```\w*", cells[0])
-            yield Row(line, [] if is_fence else [cell.replace("\xa0", " ").strip() for cell in cells])
+            yield TableRow(line, [] if is_fence else [cell.replace("\xa0", " ").strip() for cell in cells])
             line = reader.line_num + 1
     except csv.Error as error:
         fix = 'close the quote; write a quote inside a quoted cell as ""'

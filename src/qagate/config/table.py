@@ -10,15 +10,15 @@ from qagate.model.location import Location
 _WRAPPED = re.compile(r"(`+|\*{1,3}|_{1,3})(.+?)\1|()\[(.+)\]\([^\s\]]*\)")
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     cells: list[str]
 
 
 class Table(NamedTuple):
     path: str
-    header: Row
-    rows: list[Row]
+    header: TableRow
+    rows: list[TableRow]
 
     def columns(self, names: Mapping[str, str]) -> dict[str, int]:
         """The index of each known column. `names` maps a heading, as `heading` spells it, to a key."""
@@ -31,7 +31,7 @@ class Table(NamedTuple):
                 found[key] = index
         return found
 
-    def records(self, names: Mapping[str, str]) -> Iterator[tuple[Row, dict[str, str]]]:
+    def records(self, names: Mapping[str, str]) -> Iterator[tuple[TableRow, dict[str, str]]]:
         """Each row that is not blank, with its known cells that are not empty."""
         columns, width = self.columns(names), len(self.header.cells)
         for row in self.rows:
@@ -43,7 +43,7 @@ class Table(NamedTuple):
                 cells = {key: row.cells[index] for key, index in columns.items() if index < len(row.cells)}
                 yield row, {key: cell for key, cell in cells.items() if cell}
 
-    def at(self, row: Row) -> Location:
+    def at(self, row: TableRow) -> Location:
         return Location(self.path, row.line)
 
 

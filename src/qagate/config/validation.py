@@ -4,8 +4,6 @@ from dataclasses import fields, is_dataclass
 from functools import cache
 from typing import Any, get_args
 
-from pydantic import TypeAdapter, ValidationError
-
 from qagate.config.yaml_tree import Tree
 from qagate.model.errors import InputError, Problem, nearest
 
@@ -21,12 +19,17 @@ _CAUSES = {
 
 
 @cache
-def type_adapter(model: Any) -> TypeAdapter[Any]:
+def type_adapter(model: Any) -> Any:
+    # pydantic takes longer to import than a verdict on one report does.
+    from pydantic import TypeAdapter
+
     return TypeAdapter(model)
 
 
 def validated(model: Any, tree: Tree, schema: str) -> Any:
     """`schema` is the name under which `qagate schema` describes the file."""
+    from pydantic import ValidationError
+
     try:
         return type_adapter(model).validate_python(tree.data)
     except ValidationError as error:

@@ -4,16 +4,15 @@ The tree is built here from the C parser's events. Its own composer would turn `
 numbers, expand aliases without limit, and crash the process on deep nesting.
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
-
-from ruamel.yaml import YAML, events
-from ruamel.yaml.error import YAMLError
+from typing import Any, NamedTuple, TypeVar
 
 from qagate.model.errors import InputError
 from qagate.model.limits import NESTING, YAML_NODES
 from qagate.model.location import Location
 
+T = TypeVar("T")
 Keys = tuple[str | int, ...]
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 # What the C parser says of valid YAML: `[a::b]`, `[a?]`, and an emoji as JSON escapes it. The pure parser
@@ -50,26 +49,27 @@ class _Open:
 
 
 def parse_yaml(text: str, path: str) -> Tree:
+    return read_events(text, path, lambda events: _Builder(path).tree(events))
+
+
+def read_events(text: str, path: str, read: Callable[[Iterable[Any]], T]) -> T:
+    """What `read` makes of the parser's events. It is called again if the quick parser gives up."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
     try:
-        return _tree(text, path, pure=False)
+        try:
+            return read(YAML(typ="safe", pure=False).parse(text))
+        except YAMLError as error:
+            if getattr(error, "problem", None) not in _C_PARSER_GAPS:
+                raise
+            return read(YAML(typ="safe", pure=True).parse(text))
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or getattr(error, "reason", None) or "it cannot be parsed"
         fix = "indent with spaces, close each bracket, and quote a value that starts with * or holds `: `"
         at = Location(path, mark.line + 1 if mark else None)
         raise InputError(f"it is not valid YAML: {cause}", fix=fix, at=at) from None
-
-
-def _tree(text: str, path: str, *, pure: bool) -> Tree:
-    builder = _Builder(path)
-    try:
-        for event in YAML(typ="safe", pure=pure).parse(text):
-            builder.take(event)
-    except YAMLError as error:
-        if pure or getattr(error, "problem", None) not in _C_PARSER_GAPS:
-            raise
-        return _tree(text, path, pure=True)
-    return Tree(path, builder.root[0] if builder.root else None, builder.lines)
 
 
 class _Builder:
@@ -81,12 +81,17 @@ class _Builder:
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._nodes = self._aliased = self._line = 0
 
-    def take(self, event: Any) -> None:
-        kind = type(event)
+    def tree(self, events: Iterable[Any]) -> Tree:
+        for event in events:
+            self._take(event)
+        return Tree(self._path, self.root[0] if self.root else None, self.lines)
+
+    def _take(self, event: Any) -> None:
+        kind = type(event).__name__
         self._line = event.start_mark.line + 1
         if tag := getattr(event, "tag", None):
             self._check_tag(tag)
-        if kind is events.ScalarEvent:
+        if kind == "ScalarEvent":
             value = None if not event.style and event.value in _NULLS else event.value
             if value and not value.isascii():
                 # Joins the two halves in which JSON escapes a character such as an emoji.
@@ -95,11 +100,11 @@ class _Builder:
             if event.anchor:
                 self._anchors[event.anchor] = value, 1
             self._place(value)
-        elif kind is events.MappingStartEvent or kind is events.SequenceStartEvent:
-            self._open({} if kind is events.MappingStartEvent else [], event.anchor)
-        elif kind is events.MappingEndEvent or kind is events.SequenceEndEvent:
+        elif kind in ("MappingStartEvent", "SequenceStartEvent"):
+            self._open({} if kind == "MappingStartEvent" else [], event.anchor)
+        elif kind in ("MappingEndEvent", "SequenceEndEvent"):
             self._close()
-        elif kind is events.AliasEvent:
+        elif kind == "AliasEvent":
             self._alias(event.anchor)
 
     def _check_tag(self, tag: str) -> None:

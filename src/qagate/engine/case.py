@@ -5,44 +5,45 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 
 from qagate.engine import change, demand
-from qagate.engine.checks import as_group, run_checks
+from qagate.engine.checks import JudgeOf, as_group, run_checks
 from qagate.engine.conditions import leaves_out
 from qagate.engine.freshness import Freshness
 from qagate.engine.group import Group, Place
-from qagate.engine.obligations import Proof, is_proven, prove
-from qagate.engine.outcomes import Outcomes, see
-from qagate.engine.redaction import excerpt
+from qagate.engine.obligations import JudgedObligation, is_proven, judge_obligations
+from qagate.engine.outcomes import Outcomes, state_of_group
 from qagate.engine.request import Request
 from qagate.engine.results import Results
-from qagate.engine.slots import SlotIndex
-from qagate.engine.standing import Appraiser
+from qagate.engine.specs import SpecIndex
 from qagate.engine.tally import Tally, fold
+from qagate.engine.validity import ValidityRules
 from qagate.engine.waivers import Waivers
-from qagate.engine.world import Memoised, World
+from qagate.engine.world import World, remembering
+from qagate.text.redaction import excerpt
 
 
 class Case:
-    def __init__(self, request: Request, world: World) -> None:
+    def __init__(self, request: Request, world: World, judge_of: JudgeOf) -> None:
         self.request, self.setup, self.gate = request, request.setup, request.gate
         self.catalog = self.setup.catalog
-        self.world = Memoised(world)
-        self.canaries = [canary for check in self.gate.logs for canary in check.canaries]
+        self.world = remembering(world)
+        self.canaries = self.setup.policy.canaries
         options = request.basis.options
         self.tally = fold(request.inputs, self.catalog, options.facts)
         self.waivers = Waivers(request, self.world)
         self.freshness, lenient = self._freshness()
         signals = change.latest_signals(self.tally.signals)
-        self.appraiser = Appraiser(request, self.world, self.freshness, lenient, signals)
-        self.checked = run_checks(request, self.tally, self.appraiser)
-        checks = {as_group(check): check.standing for check in self.checked.results}
-        self.results = Results(self.tally, self.appraiser, checks)
+        self.validity_rules = ValidityRules(request, self.world, self.freshness, lenient, signals)
+        self.checked = run_checks(request, self.tally, self.validity_rules, judge_of)
+        self.check_results = [check for checked in self.checked.values() for check in checked.results]
+        checks = {as_group(check): check.validity for check in self.check_results}
+        self.results = Results(self.tally, self.validity_rules, checks)
         self.changes = change.changes(request, self.world, self.freshness, self.tally.signals)
         self.required = demand.required(
             self.setup, request.gate_name, options.slice, self.changes, self.waivers.accepts
         )
         self._reruns = self.results.runs.retried_by if self.gate.reruns == "allow" else None
-        self.proofs = prove(request, self.results, self.required, self._reruns)
-        self._slots = cache(lambda key: SlotIndex([proof.slot for proof in self.proofs[key]]))
+        self.obligations = judge_obligations(request, self.results, self.required, self._reruns)
+        self._specs = cache(lambda key: SpecIndex([obligation.spec for obligation in self.obligations[key]]))
 
     @cached_property
     def tests(self) -> dict[Place, Outcomes]:
@@ -50,13 +51,15 @@ class Case:
         results = self.results
 
         def matters(group: Group) -> bool:
-            status = group.like.status
+            status = group.common.status
             if results.is_stale(group) or status == "skipped":
                 return False
             return status == "failed" or results.proves(group)
 
         return {
-            place: Outcomes([see(g, results.overall(g)) for g in groups if matters(g)], self._reruns)
+            place: Outcomes(
+                [state_of_group(g, results.overall(g)) for g in groups if matters(g)], self._reruns
+            )
             for place, groups in results.by_place.items()
         }
 
@@ -64,20 +67,22 @@ class Case:
     def fresh_suites(self) -> set[str | None]:
         return {group.suite for group in self.results.groups if not self.results.is_stale(group)}
 
-    def homes(self, group: Group, *, stale_too: bool = False) -> Iterator[Proof]:
+    def obligations_of(self, group: Group, *, stale_too: bool = False) -> Iterator[JudgedObligation]:
         """The obligations that a group's results belong to."""
         for key, level in group.links:
-            if leaves_out(self.catalog.scenarios[key], level, group.like):
+            if leaves_out(self.catalog.scenarios[key], level, group.common):
                 continue
-            if stale_too or not self.results.standing(group, key).stale:
+            if stale_too or not self.results.validity(group, key).stale:
                 yield from (
-                    self.proofs[key][index] for index in self._slots(key).taking(level, group.place[1])
+                    self.obligations[key][index] for index in self._specs(key).taking(level, group.place[1])
                 )
 
-    def is_loose(self, group: Group) -> bool:
+    def is_outside_required(self, group: Group) -> bool:
         """Whether no required obligation answers for these results, though the gate must."""
         if group in self.results.checks:
-            return not any(proof.slot.required for proof in self.homes(group, stale_too=True))
+            return not any(
+                obligation.spec.required for obligation in self.obligations_of(group, stale_too=True)
+            )
         return not group.links
 
     def matters(self, group: Group) -> bool:
@@ -88,7 +93,7 @@ class Case:
         return tuple(self.catalog.scenarios[key].id for key in group.scenarios)
 
     def verified(self, scenarios: tuple[str, ...]) -> bool:
-        return bool(scenarios) and all(is_proven(self.proofs[name.casefold()]) for name in scenarios)
+        return bool(scenarios) and all(is_proven(self.obligations[name.casefold()]) for name in scenarios)
 
     def message(self, group: Group, index: int) -> str | None:
         """What a result said about itself."""
@@ -108,8 +113,9 @@ def _evidence_paths(request: Request, tally: Tally) -> Iterator[str]:
     yield from request.setup.repo_paths("waivers", "defects")
     yield from request.evidence_paths
     for group in tally.groups:
-        for result in group.details.values() if group.input.repo_path else ():
-            for artifact in result.artifacts:
-                path = posixpath.normpath(artifact.path.replace("\\", "/"))
-                if not path.startswith(("../", "/")):
-                    yield posixpath.join(posixpath.dirname(group.input.repo_path or ""), path)
+        if group.input.repo_path:
+            for result in group.details.values():
+                for artifact in result.artifacts:
+                    path = posixpath.normpath(artifact.path.replace("\\", "/"))
+                    if not path.startswith(("../", "/")):
+                        yield posixpath.join(posixpath.dirname(group.input.repo_path or ""), path)

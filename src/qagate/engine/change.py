@@ -3,18 +3,18 @@
 from collections.abc import Iterable, Iterator
 
 from qagate.engine.freshness import Freshness
-from qagate.engine.patterns import Coverage
 from qagate.engine.request import Request, Since
-from qagate.engine.world import Memoised, Source
+from qagate.engine.world import Source, World
 from qagate.model.catalog import Catalog
 from qagate.model.decision import ChangeRecord
 from qagate.model.errors import InputError
 from qagate.model.location import Location
 from qagate.model.records import Signal
+from qagate.text.patterns import PatternIndex
 
 
 def changes(
-    request: Request, world: Memoised, freshness: Freshness, signals: Iterable[tuple[Signal, Location]]
+    request: Request, world: World, freshness: Freshness, signals: Iterable[tuple[Signal, Location]]
 ) -> list[ChangeRecord]:
     catalog = request.setup.catalog
     found = list(_since(request, request.since, world, freshness)) if request.since else []
@@ -37,7 +37,7 @@ def latest_signals(signals: Iterable[tuple[Signal, Location]]) -> dict[str, Sign
     return {key: signal for (_, key), signal in first.items()}
 
 
-def _since(request: Request, since: Since, world: Memoised, freshness: Freshness) -> Iterator[ChangeRecord]:
+def _since(request: Request, since: Since, world: World, freshness: Freshness) -> Iterator[ChangeRecord]:
     setup, catalog, source = request.setup, request.setup.catalog, Source(since.commit)
     comparison = world.compare(source)
     if comparison.problem:
@@ -46,7 +46,7 @@ def _since(request: Request, since: Since, world: Memoised, freshness: Freshness
             fix="fetch that revision, or name another with --since",
         )
     paths = [change.path for change in comparison.changes]
-    coverage = Coverage({key: scenario.covers for key, scenario in catalog.scenarios.items()})
+    coverage = PatternIndex({key: scenario.covers for key, scenario in catalog.scenarios.items()})
     config = setup.repo_paths("policy", "catalog")
     for path in paths:
         owners = _known(catalog, coverage.owners(path))

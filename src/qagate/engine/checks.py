@@ -1,21 +1,17 @@
-"""Evals, measures and log checks. Each ends as one ordinary result, plus findings of its own."""
+"""How the engine meets a kind of check. Each check ends as one ordinary result, plus findings of its own."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
+from qagate.checks.registry import Registration
 from qagate.engine.group import Group
 from qagate.engine.links import settled
 from qagate.engine.request import Input, Request
-from qagate.engine.standing import Appraiser, Standing
-from qagate.engine.tally import Tally
+from qagate.engine.tally import HeldRecord, RunTally, Tally
+from qagate.engine.validity import Validity, ValidityRules
 from qagate.model.finding import Finding
 from qagate.model.location import Location
 from qagate.model.records import Result
-
-if TYPE_CHECKING:
-    from qagate.model.eval_figures import EvalFigures, MeasureFigures
-    from qagate.model.log_figures import LogFigures
 
 
 class CheckResult(NamedTuple):
@@ -26,39 +22,54 @@ class CheckResult(NamedTuple):
     level: str | None
     findings: tuple[Finding, ...]
     at: Location
-    standing: Standing = Standing()
+    validity: Validity = Validity()
     # What all its evidence shares, so that it can prove one cell of a matrix.
     env: Mapping[str, str] = {}
     commit: str | None = None
 
 
-@dataclass(slots=True)
-class Checked:
-    results: list[CheckResult] = field(default_factory=list)
-    evals: "dict[str, EvalFigures]" = field(default_factory=dict)
-    measures: "list[MeasureFigures]" = field(default_factory=list)
-    logs: "dict[str, LogFigures]" = field(default_factory=dict)
-    # Blocking findings that were only counted, by code.
-    left_out: dict[str, int] = field(default_factory=dict)
+class CheckCase(NamedTuple):
+    """What a kind's judge may look at."""
+
+    key: str
+    request: Request
+    # The records of every kind, and the runs that hold them.
+    records: Sequence[HeldRecord]
+    runs: Iterable[RunTally]
+    validity_rules: ValidityRules
+
+    def in_policy(self, index: int, *keys: str) -> tuple[Location, ...]:
+        """Where the policy states the check at this index."""
+        return self.request.setup.places("gates", self.request.gate_name, self.key, index, *keys)
 
 
-def run_checks(request: Request, tally: Tally, appraiser: Appraiser) -> Checked:
-    checked = Checked()
-    # Imported here because most gates have neither, and should not pay for them.
-    if request.gate.evals or request.gate.measures:
-        from qagate.engine.evals.judge import judge_evals
+class Checked(NamedTuple):
+    results: Sequence[CheckResult]
+    # What the decision keeps under the kind's key.
+    figures: Any
 
-        judge_evals(request, tally, appraiser, checked)
-    if request.gate.logs:
-        from qagate.engine.logs.judge import judge_logs
 
-        judge_logs(request, tally, appraiser, checked)
+Judge = Callable[[Sequence[Any], CheckCase], Checked]
+# Loads a kind. The engine is given this, so that it imports none.
+JudgeOf = Callable[[Registration], Judge]
+
+
+def run_checks(
+    request: Request, tally: Tally, validity_rules: ValidityRules, judge_of: JudgeOf
+) -> dict[str, Checked]:
+    """By the key of each kind that the gate names."""
+    checked = {}
+    for kind, checks in request.gate.checks_by_kind:
+        case = CheckCase(kind.key, request, tally.check_records, tally.runs.values(), validity_rules)
+        checked[kind.key] = judge_of(kind)(checks, case)
+        # A check that gave no result would pass in silence.
+        assert len(checked[kind.key].results) == len(checks), kind.key
     return checked
 
 
 def as_group(check: CheckResult) -> Group:
     blocker = next((finding for finding in check.findings if finding.effect == "block"), None)
-    like = Result(
+    common = Result(
         status="failed" if blocker else "passed",
         message=blocker.message if blocker else None,
         level=check.level,
@@ -66,8 +77,8 @@ def as_group(check: CheckResult) -> Group:
         commit=check.commit,
     )
     links = frozenset([(check.scenario.casefold(), None)] if check.scenario else [])
-    group = Group(Input(check.at.path), like, settled(links, check.level))
-    group.add(like, [check.name], [check.at.line or 0], ())
+    group = Group(Input(check.at.path), common, settled(links, check.level))
+    group.add(common, [check.name], [check.at.line or 0], ())
     # A test that happens to have the check's name is another test, and must not stand in for it.
     group.digests[0] = hash(("check", check.name, id(group)))
     return group

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from qagate.engine.freshness import Doubt
+from qagate.engine.freshness import Shortfall
 from qagate.engine.group import Group
-from qagate.engine.outcomes import Seen
+from qagate.engine.outcomes import GroupState
 from qagate.model.catalog import Scenario
 from qagate.model.facts import fact_key
 from qagate.model.policy import Signoff
@@ -24,51 +24,54 @@ class Conditions:
     def __init__(self, scenario: Scenario, signoff: Signoff, passes: Iterable[Group]) -> None:
         self._scenario, self._signoff = scenario, signoff
         self._values: dict[str, set[str]] = defaultdict(set)
-        for group in passes if scenario.same else ():
-            for name in scenario.same:
-                if name in group.like.facts:
-                    self._values[name].add(fact_key(group.like.facts[name]))
+        if scenario.same:
+            for group in passes:
+                for name in scenario.same:
+                    if name in group.common.facts:
+                        self._values[name].add(fact_key(group.common.facts[name]))
 
-    def apply(self, seen: Seen, level: str | None) -> Seen:
-        result = seen.group.like
+    def apply(self, seen: GroupState, level: str | None) -> GroupState:
+        result = seen.group.common
         if result.status not in PASSES:
             return seen
         if broken := self._broken(result):
-            return Seen(seen.group, "failed", broken)
-        doubt = seen.doubt or self._tester(result, level) or self._facts(result)
-        return seen._replace(state="unverified", doubt=doubt) if doubt else seen
+            return GroupState(seen.group, "failed", broken)
+        shortfall = seen.shortfall or self._tester(result, level) or self._facts(result)
+        return seen._replace(state="unverified", shortfall=shortfall) if shortfall else seen
 
-    def _broken(self, result: Result) -> Doubt | None:
+    def _broken(self, result: Result) -> Shortfall | None:
         for name, expected in self._scenario.expect.items():
             if name in result.facts and not expected.holds(result.facts[name]):
-                return Doubt(
+                return Shortfall(
                     f"{name} is {scalar_text(result.facts[name])}, and the catalog expects {expected}"
                 )
         return None
 
-    def _facts(self, result: Result) -> Doubt | None:
+    def _facts(self, result: Result) -> Shortfall | None:
         for name in (*self._scenario.expect, *self._scenario.same):
             if name not in result.facts:
-                return Doubt(f"it lacks the fact `{name}`", f"record the fact `{name}` with the result")
+                return Shortfall(f"it lacks the fact `{name}`", f"record the fact `{name}` with the result")
         for name in self._scenario.same:
             if len(values := self._values[name]) > 1:
-                return Doubt(
+                return Shortfall(
                     f"the scenario's passes disagree on {name}: {some_of(sorted(values))}",
                     f"run them all on one {name}, and pick it with --fact {name}=VALUE",
                 )
         return None
 
-    def _tester(self, result: Result, level: str | None) -> Doubt | None:
+    def _tester(self, result: Result, level: str | None) -> Shortfall | None:
         if not result.by:
             return None
         if not self._scenario.is_manual_at(level):
-            return Doubt(
+            return Shortfall(
                 "a person recorded it, but the scenario is not manual",
                 "run its automated tests, or mark it `manual` in the catalog",
             )
         reviewer = (result.reviewer or "").strip().casefold()
         if self._signoff.reviewer and reviewer in ("", result.by.strip().casefold()):
-            return Doubt("it has no reviewer other than its tester", "record it again with --reviewer NAME")
+            return Shortfall(
+                "it has no reviewer other than its tester", "record it again with --reviewer NAME"
+            )
         if self._signoff.artifact and not result.artifacts:
-            return Doubt("it has no artifact", "record it again with --artifact FILE")
+            return Shortfall("it has no artifact", "record it again with --artifact FILE")
         return None

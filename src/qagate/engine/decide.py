@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from qagate.engine.case import Case
+from qagate.engine.checks import JudgeOf
 from qagate.engine.findings import Findings
-from qagate.engine.redaction import redacted
 from qagate.engine.request import Request
 from qagate.engine.retained import Retained
 from qagate.engine.rules import RULES
@@ -23,10 +23,11 @@ from qagate.model.decision import (
     ScenarioRecord,
 )
 from qagate.model.values import time_text
+from qagate.text.redaction import redacted
 
 
-def decide(request: Request, world: World) -> Decision:
-    return decision_of(Case(request, world))
+def decide(request: Request, world: World, judge_of: JudgeOf) -> Decision:
+    return decision_of(Case(request, world, judge_of))
 
 
 def decision_of(case: Case) -> Decision:
@@ -57,10 +58,8 @@ def decision_of(case: Case) -> Decision:
             for d, at in case.setup.defects
         ),
         waivers=case.waivers.records(),
-        evals=case.checked.evals,
-        measures=tuple(case.checked.measures),
-        logs=case.checked.logs,
         basis=request.basis,
+        **{key: checked.figures for key, checked in case.checked.items()},
     )
     return redacted(decision, case.canaries)
 
@@ -71,14 +70,14 @@ def _findings(case: Case) -> Findings:
         findings.add(map(case.waivers.apply, rule(case)))
     findings.add(untrusted_runs(case, findings.kept()))
     findings.add(idle_waivers(case))
-    for code, number in (*case.tally.notices_left_out.items(), *case.checked.left_out.items()):
+    for code, number in case.tally.notices_left_out.items():
         findings.count_only(code, number)
     return findings
 
 
 def _inputs(request: Request) -> list[InputRecord]:
-    logs = request.logs.inputs if request.logs else ()
-    found = {one.path: InputRecord(one.path, one.format, one.sha256) for one in (*logs, *request.inputs)}
+    read = (*request.check_inputs, *request.inputs)
+    found = {one.path: InputRecord(one.path, one.format, one.sha256) for one in read}
     return [found[path] for path in sorted(found)]
 
 
@@ -86,7 +85,7 @@ def _counts(case: Case) -> Counts:
     counts: Counter[str] = Counter()
     for group in case.results.everything:
         if group.counted and case.results.is_current(group):
-            counts[group.like.status.replace("not_applicable", "skipped")] += len(group)
+            counts[group.common.status.replace("not_applicable", "skipped")] += len(group)
     return Counts(**counts)
 
 

@@ -39,8 +39,8 @@ def _reasons(
     for scenario in catalog.scenarios.values():
         if scenario.priority.casefold() in priorities:
             yield scenario.id, Reason("priority", scenario.priority, at)
-    for requirement in catalog.requirements if gate.requirements else ():
-        for criterion in requirement.criteria:
+    if gate.requirements:
+        for criterion in (one for requirement in catalog.requirements for one in requirement.criteria):
             reason = Reason("criterion", criterion.id, catalog.place("criterion", criterion.id))
             yield from ((name, reason) for name in criterion.scenarios)
     for risk in catalog.risks:

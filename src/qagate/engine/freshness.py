@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from qagate.engine.patterns import Coverage, matcher
-from qagate.engine.world import EntryChanges, FileChange, Memoised, Source
+from qagate.engine.world import EntryChanges, FileChange, Source, World
 from qagate.model.setup import Setup
 from qagate.model.values import some_of
+from qagate.text.patterns import PatternIndex, matcher
 
 _FILES_NAMED = 20
 
 
-class Doubt(NamedTuple):
+class Shortfall(NamedTuple):
     """Why evidence does not count, as a clause, and what to do about it if running it again will not do."""
 
     why: str
@@ -21,7 +21,7 @@ class Doubt(NamedTuple):
     files: tuple[str, ...] = ()
 
 
-class Drift(NamedTuple):
+class SourceChanges(NamedTuple):
     """How one source differs from the candidate, sorted by whom it matters to."""
 
     problem: str | None = None
@@ -37,39 +37,41 @@ class Freshness:
     """`exempt` files never matter. Each of `allowed` is a change that a waiver lets through, by its index."""
 
     def __init__(
-        self, setup: Setup, world: Memoised, exempt: frozenset[str], allowed: Mapping[FileChange, int]
+        self, setup: Setup, world: World, exempt: frozenset[str], allowed: Mapping[FileChange, int]
     ) -> None:
         self._setup, self._world, self._exempt = setup, world, exempt
         self._config = setup.repo_paths("policy", "catalog")
         self._allowed: dict[tuple[str, str | None], list[tuple[str | None, int]]] = defaultdict(list)
         for change, waiver in allowed.items():
             self._allowed[change.path, change.before].append((change.after, waiver))
-        self._drifts: dict[Source, Drift] = {}
+        self._changes: dict[Source, SourceChanges] = {}
         # The files that each waiver has carried evidence across.
         self.carried: dict[int, set[str]] = defaultdict(set)
 
-    def drift(self, source: Source) -> Drift:
-        if source not in self._drifts:
-            self._drifts[source] = self._measure(source)
-        return self._drifts[source]
+    def changes(self, source: Source) -> SourceChanges:
+        if source not in self._changes:
+            self._changes[source] = self._measure(source)
+        return self._changes[source]
 
-    def doubt(self, drift: Drift, scenario: str | None, suite: str | None) -> Doubt | None:
+    def shortfall(self, changes: SourceChanges, scenario: str | None, suite: str | None) -> Shortfall | None:
         """Why a result from this source is stale, for one scenario (by key) or as an unlinked result."""
-        if drift.problem:
-            return Doubt(drift.problem)
-        files = drift.changed
+        if changes.problem:
+            return Shortfall(changes.problem)
+        files = changes.changed
         if files and scenario and self._covers.get(scenario):
-            files = (*drift.by_scenario.get(scenario, ()), *drift.uncovered[: _FILES_NAMED + 1])
+            files = (*changes.by_scenario.get(scenario, ()), *changes.uncovered[: _FILES_NAMED + 1])
         if files:
             verb = "has" if len(files) == 1 else "have"
-            named = some_of(files) if files is drift.changed or len(files) < 4 else f"{files[0]} and others"
-            return Doubt(f"{named} {verb} changed since", files=files[:_FILES_NAMED])
-        if scenario and drift.scenario_entries is None:
-            return Doubt("the catalog has changed since, and the version that was tested cannot be read here")
-        if scenario in (drift.scenario_entries or ()):
-            return Doubt("its entry in the catalog has changed since")
-        if suite in (self._setup.policy.suites if drift.suite_entries is None else drift.suite_entries):
-            return Doubt(f"the policy's entry for the suite `{suite}` has changed since")
+            named = some_of(files) if files is changes.changed or len(files) < 4 else f"{files[0]} and others"
+            return Shortfall(f"{named} {verb} changed since", files=files[:_FILES_NAMED])
+        if scenario and changes.scenario_entries is None:
+            return Shortfall(
+                "the catalog has changed since, and the version that was tested cannot be read here"
+            )
+        if scenario in (changes.scenario_entries or ()):
+            return Shortfall("its entry in the catalog has changed since")
+        if suite in (self._setup.policy.suites if changes.suite_entries is None else changes.suite_entries):
+            return Shortfall(f"the policy's entry for the suite `{suite}` has changed since")
         return None
 
     def matters(self, path: str) -> bool:
@@ -95,24 +97,24 @@ class Freshness:
         return {key: own for key, own in covers.items() if not all(p.startswith("!") for p in own)}
 
     @cached_property
-    def _coverage(self) -> Coverage:
-        return Coverage(self._covers)
+    def _coverage(self) -> PatternIndex:
+        return PatternIndex(self._covers)
 
     @cached_property
-    def _lost_coverage(self) -> Coverage:
+    def _lost_coverage(self) -> PatternIndex:
         """With the patterns that match nothing, since that may be because their files were deleted."""
         covers = {key: self._setup.catalog.scenarios[key].covers for key in self._covers}
-        return Coverage({key: own for key, own in covers.items() if own != self._covers[key]})
+        return PatternIndex({key: own for key, own in covers.items() if own != self._covers[key]})
 
-    def _measure(self, source: Source) -> Drift:
+    def _measure(self, source: Source) -> SourceChanges:
         comparison = self._world.compare(source)
         if comparison.problem:
-            return Drift(comparison.problem)
+            return SourceChanges(comparison.problem)
         paths = [c.path for c in comparison.changes if self.matters(c.path) and not self._carry(c)]
         entries = EntryChanges() if self._config.isdisjoint(paths) else self._world.entry_changes(source)
         changed = tuple(path for path in paths if path not in self._config)
         uncovered, by_scenario = self._by_owner(changed, entries)
-        return Drift(
+        return SourceChanges(
             None,
             changed,
             uncovered,
@@ -127,7 +129,7 @@ class Freshness:
         if not changed or not self._covers or entries.scenarios is None:
             return tuple(changed), {}
         earlier = dict(entries.scenarios)
-        earlier_coverage = Coverage(earlier)
+        earlier_coverage = PatternIndex(earlier)
         uncovered, by_scenario = [], defaultdict(list)
         for path in changed:
             owners = self._coverage.owners(path)

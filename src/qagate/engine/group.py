@@ -26,11 +26,11 @@ class Group:
     """
 
     __slots__ = (
+        "common",
         "counted",
         "details",
         "digests",
         "input",
-        "like",
         "lines",
         "links",
         "names",
@@ -39,14 +39,14 @@ class Group:
         "times",
     )
 
-    def __init__(self, source: Input, like: Result, links: tuple[Link, ...], counted: bool = True) -> None:
-        self.input, self.like, self.links = source, like, links
+    def __init__(self, source: Input, common: Result, links: tuple[Link, ...], counted: bool = True) -> None:
+        self.input, self.common, self.links = source, common, links
         # False for the further copies of one result that stands for several scenarios.
         self.counted = counted
-        self.place: Place = (like.level.casefold() if like.level else None, pairs(like.env))
-        self.suite = source.suite_of(like)
+        self.place: Place = (common.level.casefold() if common.level else None, pairs(common.env))
+        self.suite = source.suite_of(common)
         self.digests, self.lines, self.times = array("q"), array("q"), array("d")
-        self.names: list[str] | None = None if like.status == "passed" and not links else []
+        self.names: list[str] | None = None if common.status == "passed" and not links else []
         self.details: dict[int, Result] = {}
 
     def __len__(self) -> int:
@@ -56,16 +56,20 @@ class Group:
     def scenarios(self) -> list[str]:
         return list(dict.fromkeys(key for key, _ in self.links))
 
-    def add(self, like: Result, tests: list[str], lines: list[int], times: Sequence[float]) -> None:
-        if like.artifacts or like.defects or (self.names is not None and (like.message or like.reason)):
+    def add(self, common: Result, tests: list[str], lines: list[int], times: Sequence[float]) -> None:
+        if (
+            common.artifacts
+            or common.defects
+            or (self.names is not None and (common.message or common.reason))
+        ):
             start = len(self)
             # Every artifact is checked, but only so many messages can ever be shown.
-            end = start + len(lines) if like.artifacts else min(start + len(lines), LIKE_FINDINGS)
-            self.details.update(dict.fromkeys(range(start, end), like))
+            end = start + len(lines) if common.artifacts else min(start + len(lines), LIKE_FINDINGS)
+            self.details.update(dict.fromkeys(range(start, end), common))
         self.digests.fromlist(list(map(hash, tests)))
         self.lines.fromlist(lines)
-        if like.time is not None:
-            self.times.extend(array("d", times) if times else array("d", [like.time]) * len(lines))
+        if common.time is not None:
+            self.times.extend(array("d", times) if times else array("d", [common.time]) * len(lines))
         if self.names is not None:
             self.names += tests
 
@@ -80,7 +84,7 @@ class Group:
         if not self.times:
             return [self]
         if self._one_side(cuts):
-            return [self if self.like.time == self.times[0] else self._dated()]
+            return [self if self.common.time == self.times[0] else self._dated()]
         sides = defaultdict(list)
         for index, time in enumerate(self.times):
             sides[bisect_right(cuts, time)].append(index)
@@ -91,12 +95,12 @@ class Group:
         return bisect_right(cuts, min(times)) == bisect_right(cuts, max(times))
 
     def _dated(self) -> "Group":
-        # `like` may be shared with groups of other links, and its time must be one of this group's.
-        self.like = replace(self.like, time=self.times[0])
+        # `common` may be shared with groups of other links, and its time must be one of this group's.
+        self.common = replace(self.common, time=self.times[0])
         return self
 
     def _part(self, indexes: list[int]) -> "Group":
-        part = Group(self.input, replace(self.like, time=self.times[indexes[0]]), self.links, self.counted)
+        part = Group(self.input, replace(self.common, time=self.times[indexes[0]]), self.links, self.counted)
         part.digests.extend(self.digests[index] for index in indexes)
         part.lines.extend(self.lines[index] for index in indexes)
         part.times.extend(self.times[index] for index in indexes)

@@ -4,22 +4,22 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from qagate.engine.globs import GlobIndex
-from qagate.engine.words import IdFinder
 from qagate.model.catalog import Catalog
 from qagate.model.records import Result
+from qagate.text.globs import GlobIndex
+from qagate.text.words import IdFinder
 
 # A scenario's key, and the level that the link gives a result that has none of its own.
 Link = tuple[str, str | None]
 
 
-class Named(NamedTuple):
+class Links(NamedTuple):
     links: frozenset[Link] = frozenset()
     # Ids that the catalog lacks or has retired.
     unknown: frozenset[str] = frozenset()
 
 
-NOTHING = Named()
+NOTHING = Links()
 
 
 class Linker:
@@ -36,12 +36,12 @@ class Linker:
         self._by_fields = lru_cache(maxsize=20_000)(self._read_fields)
         self._resolve = lru_cache(maxsize=20_000)(self._read_keys)
 
-    def by_fields(self, result: Result) -> Named:
+    def by_fields(self, result: Result) -> Links:
         if not self._everything:
             return NOTHING
         return self._by_fields(result.scenarios, result.tags, result.titles)
 
-    def by_test_id(self, tests: Sequence[str]) -> dict[int, Named]:
+    def by_test_id(self, tests: Sequence[str]) -> dict[int, Links]:
         """What each of some test ids links to, by index; those that link to nothing are left out."""
         if not self._everything:
             return {}
@@ -52,16 +52,16 @@ class Linker:
         for index in self._globs.likely(tests):
             if links := frozenset(self._globs.find(tests[index])):
                 named = found.get(index, NOTHING)
-                found[index] = Named(named.links | links, named.unknown)
+                found[index] = Links(named.links | links, named.unknown)
         return found
 
-    def _read_fields(self, ids: tuple[str, ...], tags: tuple[str, ...], titles: tuple[str, ...]) -> Named:
+    def _read_fields(self, ids: tuple[str, ...], tags: tuple[str, ...], titles: tuple[str, ...]) -> Links:
         keys = {tag.casefold() for tag in tags if tag.casefold() in self._everything}
         for index in self._ids.likely(titles):
             keys |= self._ids.find(titles[index])
         return self._read_keys([*ids, *keys])
 
-    def _read_keys(self, ids: Iterable[str]) -> Named:
+    def _read_keys(self, ids: Iterable[str]) -> Links:
         links, unknown = set(), set()
         for name in ids:
             key = name.casefold()
@@ -69,7 +69,7 @@ class Linker:
                 links.add((key, None))
             else:
                 unknown.add(self._everything[key].id if key in self._everything else name)
-        return Named(frozenset(links), frozenset(unknown))
+        return Links(frozenset(links), frozenset(unknown))
 
 
 def settled(links: frozenset[Link], level: str | None) -> tuple[Link, ...]:

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from qagate.model.decision import Basis, Candidate
 from qagate.model.policy import Gate
 from qagate.model.records import Item, Record
 from qagate.model.setup import Setup
 
-if TYPE_CHECKING:
-    from qagate.engine.logs.judge import LogSet
+T = TypeVar("T")
 
 
 @dataclass(slots=True, eq=False)
@@ -38,6 +37,15 @@ class Input:
         return (record.run.suite if record.run else getattr(record, "suite", None)) or self.suite
 
 
+class CheckFiles(NamedTuple, Generic[T]):
+    """The files of one check, each with whatever its kind reads it through."""
+
+    files: tuple[tuple[Input, T], ...]
+    # The names that lead to no file, and the files in its folders that are not for this kind.
+    missing: tuple[str, ...]
+    passed_over: tuple[str, ...] = ()
+
+
 class Since(NamedTuple):
     """The revision from which the change is measured, and the defects that were closed by then."""
 
@@ -58,10 +66,19 @@ class Request:
     # Inputs that named nothing, and files in a folder that no adapter claimed.
     missing: tuple[str, ...] = ()
     passed_over: tuple[str, ...] = ()
-    # Every file read as evidence, logs included, from the repository's root.
+    # Every file read as evidence, those of checks included, from the repository's root.
     evidence_paths: frozenset[str] = frozenset()
-    logs: "LogSet | None" = None
+    # By the key of each kind that reads files of its own, the files of each of its checks.
+    check_files: Mapping[str, tuple[CheckFiles[Any], ...]] = field(default_factory=dict)
 
     @property
     def gate(self) -> Gate:
         return self.setup.policy.all_gates[self.gate_name]
+
+    @property
+    def check_inputs(self) -> list[Input]:
+        return inputs_of(self.check_files)
+
+
+def inputs_of(check_files: Mapping[str, tuple[CheckFiles[Any], ...]]) -> list[Input]:
+    return [source for checks in check_files.values() for check in checks for source, _ in check.files]

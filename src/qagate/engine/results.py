@@ -1,4 +1,4 @@
-"""All results with their standing: which are stale, which are replaced, and which were corrected."""
+"""All results with their validity: which are stale, which are replaced, and which were corrected."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -6,20 +6,20 @@ from functools import cache
 
 from qagate.engine.group import Group, Place
 from qagate.engine.runs import Runs
-from qagate.engine.standing import Appraiser, Standing
 from qagate.engine.tally import Tally
+from qagate.engine.validity import Validity, ValidityRules
 from qagate.model.values import PASSES
 
 
 class Results:
-    """`checks` are the results of checks, whose standing is already known."""
+    """`checks` are the results of checks, whose validity is already known."""
 
-    def __init__(self, tally: Tally, appraiser: Appraiser, checks: Mapping[Group, Standing]) -> None:
-        self._appraiser, self.checks = appraiser, checks
-        dated = [part for g in tally.groups for part in g.split(appraiser.cuts(g.input, g.like))]
+    def __init__(self, tally: Tally, validity_rules: ValidityRules, checks: Mapping[Group, Validity]) -> None:
+        self._validity_rules, self.checks = validity_rules, checks
+        dated = [part for g in tally.groups for part in g.split(validity_rules.cuts(g.input, g.common))]
         self.everything = [*dated, *checks]
-        self.standing: Callable[[Group, str | None], Standing] = cache(self._standing)
-        self.overall: Callable[[Group], Standing] = cache(self._overall)
+        self.validity: Callable[[Group, str | None], Validity] = cache(self._validity)
+        self.overall: Callable[[Group], Validity] = cache(self._overall)
         # Each corrected manual result, with the one that corrects it.
         self.corrected = self._corrections()
         self.groups = [group for group in self.everything if group not in self.corrected]
@@ -27,7 +27,7 @@ class Results:
         for group in self.groups:
             self.by_place[group.place].append(group)
         check_scenarios = {key for group in checks for key in group.scenarios}
-        self.runs = Runs(tally.runs, dated, appraiser, self.is_stale, check_scenarios)
+        self.runs = Runs(tally.runs, dated, validity_rules, self.is_stale, check_scenarios)
         self._renewed = cache(self._find_renewed)
 
     def is_stale(self, group: Group) -> bool:
@@ -40,7 +40,7 @@ class Results:
 
     def proves(self, group: Group) -> bool:
         """Whether it holds passes that count."""
-        return group.like.status in PASSES and self.overall(group).counts
+        return group.common.status in PASSES and self.overall(group).counts
 
     def remaining(self, group: Group, scenario: str | None) -> Sequence[int]:
         """The indexes of a stale group's results that nothing has replaced, as one scenario sees it."""
@@ -60,38 +60,39 @@ class Results:
         wholly: set[int] = set()
         partly: dict[int, list[set[str | None]]] = defaultdict(list)
         for group in self.by_place[place]:
-            if self.is_stale(group) or self.overall(group).anonymous:
+            if self.is_stale(group) or self.overall(group).no_provenance:
                 continue
             # Growing old, a pass stops replacing where it is seen itself, and so shows as stale. Elsewhere
             # what it replaced stays forgotten, or a waiver for that could hide a worse state.
             views: Sequence[str | None] = (
                 group.scenarios if self.is_current(group) else [None, *group.scenarios]
             )
-            stale_for = {key for key in views if not _current(group, self.standing(group, key))}
+            stale_for = {key for key in views if not _current(group, self.validity(group, key))}
             if not stale_for:
                 wholly.update(group.digests)
-            for digest in group.digests if stale_for else ():
-                partly[digest].append(stale_for)
+            if stale_for:
+                for digest in group.digests:
+                    partly[digest].append(stale_for)
         return wholly, partly
 
-    def _standing(self, group: Group, scenario: str | None) -> Standing:
+    def _validity(self, group: Group, scenario: str | None) -> Validity:
         if group in self.checks:
             return self.checks[group]
-        return self._appraiser.appraise(group.input, group.like, scenario)
+        return self._validity_rules.validity_of(group.input, group.common, scenario)
 
-    def _overall(self, group: Group) -> Standing:
-        """Its best standing among its scenarios."""
-        standings = [self.standing(group, key) for key in group.scenarios] or [self.standing(group, None)]
-        return min(standings, key=lambda standing: (bool(standing.stale), bool(standing.lapsed)))
+    def _overall(self, group: Group) -> Validity:
+        """Its best validity among its scenarios."""
+        validities = [self.validity(group, key) for key in group.scenarios] or [self.validity(group, None)]
+        return min(validities, key=lambda validity: (bool(validity.stale), bool(validity.aged)))
 
     def _corrections(self) -> dict[Group, Group]:
         by_test = defaultdict(list)
         for group in self.everything:
-            if group.like.by and group.like.time is not None and not self.is_stale(group):
+            if group.common.by and group.common.time is not None and not self.is_stale(group):
                 by_test[group.digests[0], group.place, group.links].append(group)
         corrected: dict[Group, Group] = {}
         for groups in by_test.values():
-            reasoned = [group for group in groups if (group.like.reason or "").strip()]
+            reasoned = [group for group in groups if (group.common.reason or "").strip()]
             if reasoned:
                 last = max(reasoned, key=lambda group: group.times[0])
                 corrected |= {group: last for group in groups if group.times[0] < last.times[0]}
@@ -105,5 +106,5 @@ def digests_of(groups: Iterable[Group]) -> set[int]:
     return found
 
 
-def _current(group: Group, standing: Standing) -> bool:
-    return not standing.stale and not (standing.lapsed and group.like.status in PASSES)
+def _current(group: Group, validity: Validity) -> bool:
+    return not validity.stale and not (validity.aged and group.common.status in PASSES)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 from qagate.engine.group import Group
-from qagate.engine.standing import Appraiser
 from qagate.engine.tally import RunTally
+from qagate.engine.validity import ValidityRules
 from qagate.model.records import Run
 from qagate.model.values import pairs
 
@@ -14,7 +14,7 @@ from qagate.model.values import pairs
 def job_of(tally: RunTally) -> tuple[object, ...]:
     """What two runs must share for one to be the other done again."""
     run = tally.run
-    return tally.input.suite_of(run), run.shard, run.level and run.level.casefold(), pairs(run.env)
+    return tally.suite, run.shard, run.level and run.level.casefold(), pairs(run.env)
 
 
 class Runs:
@@ -22,29 +22,29 @@ class Runs:
         self,
         tallies: dict[Run, RunTally],
         groups: Iterable[Group],
-        appraiser: Appraiser,
+        validity_rules: ValidityRules,
         is_stale: Callable[[Group], bool],
         check_scenarios: set[str],
     ) -> None:
-        self._tallies, self._appraiser = tallies, appraiser
+        self._tallies, self._validity_rules = tallies, validity_rules
         self._is_stale, self._check_scenarios = is_stale, check_scenarios
         self.groups: dict[Run, list[Group]] = defaultdict(list)
         for group in groups:
-            if group.like.run:
-                self.groups[group.like.run].append(group)
+            if group.common.run:
+                self.groups[group.common.run].append(group)
         self.live = [tally for tally in tallies.values() if not self._run_is_stale(tally)]
         self._retries = self._direct_retries()
         self._whole: dict[object, list[RunTally]] = defaultdict(list)
         for tally in self.live:
-            if tally.ends and not any(end.error for end in tally.ends) and self._vouches(tally, None):
+            if tally.is_whole and self._vouches(tally, None):
                 self._whole[job_of(tally), tally.run.command].append(tally)
         self.retried_by = cache(self._retried_by)
 
     def replaced(self, group: Group, scenarios: Iterable[str]) -> bool:
         """Whether another run of the same job is whole, and fresh where this group is stale."""
-        if group.like.run is None:
+        if group.common.run is None:
             return False
-        own = self._tallies[group.like.run]
+        own = self._tallies[group.common.run]
         return any(
             other is not own and all(self._vouches(other, scenario) for scenario in scenarios)
             for other in self._whole.get((job_of(own), own.run.command), ())
@@ -64,16 +64,18 @@ class Runs:
         return {run for run, starts in reached_from.items() if starts != {run}}
 
     def _vouches(self, tally: RunTally, scenario: str | None) -> bool:
-        return self._appraiser.vouches(tally.input, tally.run, scenario)
+        return self._validity_rules.vouches(tally.input, tally.run, scenario)
 
     def _run_is_stale(self, tally: RunTally) -> bool:
-        appraise = self._appraiser.appraise
-        if not appraise(tally.input, tally.run).stale or not all(map(self._is_stale, self.groups[tally.run])):
+        validity_of = self._validity_rules.validity_of
+        if not validity_of(tally.input, tally.run).stale or not all(
+            map(self._is_stale, self.groups[tally.run])
+        ):
             return False
-        # Its trials, samples and logs may still prove the scenario of a check.
-        records = [*tally.others, *(end for end in tally.ends if end.logs)]
+        # Its records and logs may still prove the scenario of a check.
+        records = [*tally.check_records, *(end for end in tally.ends if end.logs)]
         scenarios = [None, *self._check_scenarios]
-        return all(appraise(tally.input, record, key).stale for record in records for key in scenarios)
+        return all(validity_of(tally.input, record, key).stale for record in records for key in scenarios)
 
     def _direct_retries(self) -> dict[Run, list[Run]]:
         by_id = defaultdict(list)

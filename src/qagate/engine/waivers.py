@@ -7,16 +7,16 @@ from dataclasses import replace
 from typing import Literal
 
 from qagate.engine.request import Request
-from qagate.engine.world import FileChange, Memoised
+from qagate.engine.world import FileChange, World
 from qagate.model.catalog import Risk
-from qagate.model.codes import can_be_waived
+from qagate.model.codes import CODES, is_about
 from qagate.model.decision import WaiverRecord
 from qagate.model.finding import Finding
 from qagate.model.waivers import Waiver
 
 
 class Waivers:
-    def __init__(self, request: Request, world: Memoised) -> None:
+    def __init__(self, request: Request, world: World) -> None:
         self._request, self._world = request, world
         self._all = [waiver for waiver, _ in request.setup.waivers]
         self._waivable = request.setup.policy.waivable_priorities(request.gate)
@@ -46,7 +46,7 @@ class Waivers:
         if finding.waiver is not None:
             self._used.add(finding.waiver)
             return finding
-        subjects = [finding.subject, *(finding.scenarios if finding.code.startswith("obligation-") else ())]
+        subjects = [finding.subject, *(finding.scenarios if is_about(finding, "obligation") else ())]
         matching = [i for subject in subjects for i in self._active.get(_key(finding.code, subject), ())]
         if not matching:
             return finding
@@ -70,7 +70,7 @@ class Waivers:
         return "expired" if index in self.expired else "unused"
 
     def _refusal(self, waiver: Waiver) -> str | None:
-        if not can_be_waived(waiver.code):
+        if not CODES[waiver.code].waivable:
             return f"{waiver.code} can never be waived"
         if waiver.code == "source-changed":
             return self._world.between(*waiver.change()).problem
@@ -78,7 +78,7 @@ class Waivers:
             return self._defect_refusal(waiver)
         if waiver.code == "risk-unverified":
             return self._risk_refusal(waiver)
-        if waiver.code.startswith("obligation-"):
+        if CODES[waiver.code].about == "obligation":
             return self._protected(re.split(r"[@\[]", waiver.subject)[:1])
         return None
 
@@ -109,7 +109,7 @@ class Waivers:
 
 def _key(code: str, subject: str) -> tuple[str, str]:
     """Ids and levels ignore letter case; test ids and a cell's values do not."""
-    if not code.startswith(("obligation-", "defect-", "risk-", "requirement-")):
+    if CODES[code].about not in ("obligation", "defect", "risk", "requirement"):
         return code, subject
     name, bracket, cell = subject.partition("[")
     return code, name.casefold() + bracket + cell

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from qagate.engine.case import Case
 from qagate.engine.group import Group
-from qagate.engine.outcomes import Hit, Outcome
+from qagate.engine.outcomes import Outcome, ResultRef
 from qagate.model.location import Location
 from qagate.model.values import Pairs, pairs_text
 
@@ -13,8 +13,8 @@ _SOURCES_KEPT = 10
 _HEADLINE_CHARS = 300
 
 
-def sources(hits: Sequence[Hit]) -> tuple[Location, ...]:
-    return tuple(dict.fromkeys(hit.seen.group.at(hit.position) for hit in hits[:_SOURCES_KEPT]))
+def sources(refs: Sequence[ResultRef]) -> tuple[Location, ...]:
+    return tuple(dict.fromkeys(ref.seen.group.at(ref.position) for ref in refs[:_SOURCES_KEPT]))
 
 
 def place_text(level: str | None, env: Pairs) -> str:
@@ -24,12 +24,12 @@ def place_text(level: str | None, env: Pairs) -> str:
 
 def said(case: Case, outcome: Outcome) -> str:
     """`: ` and the first line of a result's message, or nothing."""
-    message = case.message(outcome.group, outcome.hits[0].position)
+    message = case.message(outcome.group, outcome.refs[0].position)
     return f": {message.splitlines()[0][:_HEADLINE_CHARS]}" if message else ""
 
 
 def failure_fix(outcome: Outcome) -> str:
-    if outcome.group.like.by:
+    if outcome.group.common.by:
         return "fix the fault and test the new build; if the result was a slip, record it again with --reason"
     fix = "fix the fault or the test, and run it again on the new code"
     if outcome.also_passed:

@@ -1,8 +1,9 @@
 """All that the engine may ask about the outside. Questions and answers are plain, hashable data."""
 
 from collections.abc import Callable
-from functools import cache
-from typing import NamedTuple, Protocol
+from functools import partial
+from types import SimpleNamespace
+from typing import Any, NamedTuple, Protocol, cast
 
 from qagate.model.records import Record, Run
 from qagate.model.values import same_id
@@ -27,7 +28,7 @@ class FileChange(NamedTuple):
     after: str | None
 
 
-class Comparison(NamedTuple):
+class FileComparison(NamedTuple):
     changes: tuple[FileChange, ...] = ()
     # Why the two cannot be compared.
     problem: str | None = None
@@ -50,10 +51,12 @@ class ArtifactState(NamedTuple):
 
 
 class World(Protocol):
-    def compare(self, source: Source) -> Comparison:
+    """A new question is a method here and its answer in `world/live.py`. Bundles record it from its types."""
+
+    def compare(self, source: Source) -> FileComparison:
         """How the candidate differs from a source."""
 
-    def between(self, start: str, end: str) -> Comparison:
+    def between(self, start: str, end: str) -> FileComparison:
         """How one commit differs from another."""
 
     def entry_changes(self, source: Source) -> EntryChanges:
@@ -66,15 +69,27 @@ class World(Protocol):
         """An artifact, by its path from the folder of the input that names it."""
 
 
-class Memoised:
-    """A world that is asked each question once."""
+QUESTIONS = tuple(name for name in vars(World) if not name.startswith("_"))
+# By question, and then by its arguments.
+Answers = dict[str, dict[tuple[Any, ...], Any]]
 
-    def __init__(self, world: World) -> None:
-        self.compare: Callable[[Source], Comparison] = cache(world.compare)
-        self.between: Callable[[str, str], Comparison] = cache(world.between)
-        self.entry_changes: Callable[[Source], EntryChanges] = cache(world.entry_changes)
-        self.unmatched: Callable[[tuple[str, ...]], tuple[str, ...]] = cache(world.unmatched)
-        self.artifact: Callable[[str, str], ArtifactState] = cache(world.artifact)
+
+def remembering(world: World, answers: Answers | None = None) -> World:
+    """A world that asks `world` each question once, and notes what it is told in `answers`."""
+    notes = {} if answers is None else answers
+
+    def ask(question: str, *arguments: Any) -> Any:
+        known = notes.setdefault(question, {})
+        if arguments not in known:
+            known[arguments] = getattr(world, question)(*arguments)
+        return known[arguments]
+
+    return world_of(ask)
+
+
+def world_of(ask: Callable[..., Any]) -> World:
+    """A world that puts every question, by name and with its arguments, to one function."""
+    return cast(World, SimpleNamespace(**{question: partial(ask, question) for question in QUESTIONS}))
 
 
 def run_of(record: Record) -> Run | None:

@@ -71,21 +71,21 @@ class Scenario(Section):
         return level is not None and level.casefold() in map(str.casefold, self.manual)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Criterion(Section):
     id: Name
     text: str = ""
     scenarios: Names = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Requirement(Section):
     id: Name
     title: str = ""
     criteria: tuple[Criterion, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Risk(Section):
     id: Name
     level: Annotated[str, one_of(*RISK_LEVELS)]
@@ -93,7 +93,7 @@ class Risk(Section):
     scenarios: Names = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class CatalogFile(Section):
     """One YAML catalog."""
 
@@ -103,7 +103,7 @@ class CatalogFile(Section):
     risks: tuple[Risk, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Catalog:
     """All catalog files together. Keys are ids in lower case (`str.casefold`)."""
 

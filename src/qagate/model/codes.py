@@ -1,69 +1,112 @@
-"""Every finding code, with what it means in a line. docs/findings/ has an entry for each."""
+"""Every finding code, in the order in which a decision lists them. docs/findings/ has an entry for each."""
 
-CODES = {
-    "evidence-missing": "An input names nothing.",
-    "evidence-unreadable": "An input is empty, damaged, of no known format or past a limit.",
-    "evidence-invalid": "A ledger line is not JSON, breaks a schema or names a run not begun.",
-    "evidence-stale": "Results are about other code than the candidate, or are too old.",
-    "provenance-missing": "Passes do not show that they are about the candidate.",
-    "no-results": "No test passed.",
-    "report-empty": "A report holds no tests.",
-    "run-incomplete": "A run did not finish, or part of it is lost.",
-    "run-failed": "A run failed in a way that its tests do not show.",
-    "source-untracked": "A run had files that the candidate lacks.",
-    "suite-missing": "A required suite has too few tests.",
-    "test-failed": "A test failed.",
-    "test-flaky": "A test passed only when tried again.",
-    "obligation-failed": "A test of a scenario failed.",
-    "obligation-missing": "A required scenario has no evidence.",
-    "obligation-stale": "A required scenario's evidence is about other code, or is too old.",
-    "obligation-unverified": "A required scenario's pass does not meet the gate's conditions.",
-    "obligation-skipped": "A test of a required scenario did not run.",
-    "obligation-flaky": "A test of a required scenario passed only when tried again.",
-    "obligation-not-applicable": "A required scenario was recorded as not applicable.",
-    "result-corrected": "A manual result was corrected by a later one.",
-    "scenario-unknown": "Evidence names a scenario that the catalog lacks or has retired.",
-    "pattern-unmatched": "A `covers` pattern matches no file.",
-    "artifact-invalid": "A result's artifact is absent, altered or outside its ledger's folder.",
-    "defect-open": "A known defect is not closed.",
-    "source-changed": "A waiver carried evidence across a change.",
-    "waiver-expired": "A waiver is past its date.",
-    "waiver-refused": "A waiver asks for something that cannot be waived.",
-    "waiver-unused": "A waiver matches no finding.",
-    "requirement-gap": "A requirement has no criteria, or a criterion has no scenario.",
-    "risk-unverified": "A risk's scenarios are not all proven.",
-    "change-unmapped": "No scenario covers a changed file.",
-    "scenario-removed": "A scenario was deleted rather than retired.",
-    "scenario-reused": "A retired scenario id was brought back.",
-    "scenario-redefined": "A scenario's title or assertion changed.",
-    "scenario-weakened": "A scenario has a lower priority, or fewer levels or cells.",
-    "eval-incomplete": "A listed task lacks a trial that counts.",
-    "eval-invalid": "The trials break the rules that were fixed in advance.",
-    "eval-below-minimum": "An evaluation's figure is under its minimum.",
-    "eval-regressed": "An evaluation is worse than its baseline by more than is allowed.",
-    "eval-inconclusive": "There are too few tasks to tell an evaluation from its baseline.",
-    "eval-cost": "An evaluation used too many tokens, or its usage is unknown.",
-    "measure-missing": "A measurement has too few samples, or no baseline.",
-    "measure-exceeded": "A measurement is past its limit.",
-    "log-sequence": "A log's sequence numbers repeat, skip or go backwards.",
-    "log-terminal": "A turn has no end, or two.",
-    "log-after-terminal": "Work went on after its turn ended.",
-    "log-call-unpaired": "A tool call has no result, or a result has no call.",
-    "log-effect-repeated": "Something that must happen once happened twice.",
-    "log-approval": "A tool ran after a denial, or without the approval that it needs.",
-    "log-cancel": "Work went on after a cancel, or stopped too slowly.",
-    "log-budget": "Work went on after the token budget was spent, or usage is unknown.",
-    "log-secret": "A log holds a credential.",
-    "log-asset": "A memory or skill did not reach the model whole.",
-    "log-replay": "A request's messages differ from what the log recorded.",
-    "log-pattern": "One of the project's own log patterns is broken.",
-    "log-denied": "A call or request was refused.",
-    "log-aborted": "A turn ended cancelled, interrupted or failed.",
-    "log-unsupported": "A check asks for something that the log's format cannot show.",
+from qagate.checks.registry import KINDS
+from qagate.model.finding import Code, Finding, Subject
+
+_CORE = (
+    Code(
+        "evidence-missing", "An input names nothing.", about="input", waivable=False, closed_by_running=True
+    ),
+    Code(
+        "evidence-unreadable",
+        "An input is empty, damaged, of no known format or past a limit.",
+        about="input",
+        waivable=False,
+    ),
+    Code(
+        "evidence-invalid",
+        "A ledger line is not JSON, breaks a schema or names a run not begun.",
+        about="input",
+        waivable=False,
+    ),
+    Code(
+        "evidence-stale",
+        "Results are about other code than the candidate, or are too old.",
+        about="input",
+        waivable=False,
+        closed_by_running=True,
+    ),
+    Code(
+        "provenance-missing",
+        "Passes do not show that they are about the candidate.",
+        waivable=False,
+        closed_by_running=True,
+    ),
+    Code("no-results", "No test passed.", waivable=False),
+    Code("report-empty", "A report holds no tests."),
+    Code(
+        "run-incomplete",
+        "A run did not finish, or part of it is lost.",
+        about="run",
+        waivable=False,
+        closed_by_running=True,
+    ),
+    Code("run-failed", "A run failed in a way that its tests do not show.", about="run", waivable=False),
+    Code("source-untracked", "A run had files that the candidate lacks."),
+    Code("suite-missing", "A required suite has too few tests.", closed_by_running=True),
+    Code("test-failed", "A test failed.", about="test"),
+    Code("test-flaky", "A test passed only when tried again.", about="test"),
+    Code("obligation-failed", "A test of a scenario failed.", about="obligation"),
+    Code(
+        "obligation-missing",
+        "A required scenario has no evidence.",
+        about="obligation",
+        closed_by_running=True,
+    ),
+    Code(
+        "obligation-stale",
+        "A required scenario's evidence is about other code, or is too old.",
+        about="obligation",
+        closed_by_running=True,
+    ),
+    Code(
+        "obligation-unverified",
+        "A required scenario's pass does not meet the gate's conditions.",
+        about="obligation",
+        closed_by_running=True,
+    ),
+    Code("obligation-skipped", "A test of a required scenario did not run.", about="obligation"),
+    Code(
+        "obligation-flaky", "A test of a required scenario passed only when tried again.", about="obligation"
+    ),
+    Code(
+        "obligation-not-applicable", "A required scenario was recorded as not applicable.", about="obligation"
+    ),
+    Code("result-corrected", "A manual result was corrected by a later one."),
+    Code("scenario-unknown", "Evidence names a scenario that the catalog lacks or has retired."),
+    Code("pattern-unmatched", "A `covers` pattern matches no file.", about="scenario"),
+    Code(
+        "artifact-invalid",
+        "A result's artifact is absent, altered or outside its ledger's folder.",
+        waivable=False,
+    ),
+    Code("defect-open", "A known defect is not closed.", about="defect"),
+    Code("source-changed", "A waiver carried evidence across a change."),
+    Code("waiver-expired", "A waiver is past its date.", about="waiver"),
+    Code("waiver-refused", "A waiver asks for something that cannot be waived.", about="waiver"),
+    Code("waiver-unused", "A waiver matches no finding.", about="waiver"),
+    Code(
+        "requirement-gap",
+        "A requirement has no criteria, or a criterion has no scenario.",
+        about="requirement",
+    ),
+    Code("risk-unverified", "A risk's scenarios are not all proven.", about="risk"),
+    Code("change-unmapped", "No scenario covers a changed file.", about="change"),
+    Code("scenario-removed", "A scenario was deleted rather than retired."),
+    Code("scenario-reused", "A retired scenario id was brought back."),
+    Code("scenario-redefined", "A scenario's title or assertion changed."),
+    Code("scenario-weakened", "A scenario has a lower priority, or fewer levels or cells."),
+)
+
+CODES: dict[str, Code] = {
+    code.name: code for codes in (_CORE, *(kind.model().CODES for kind in KINDS)) for code in codes
 }
 
 
-def can_be_waived(code: str) -> bool:
-    """A waiver accepts a known shortfall; these codes mean that the evidence itself cannot be trusted."""
-    never = ("provenance-missing", "no-results", "artifact-invalid", "log-secret")
-    return code not in never and not code.startswith(("evidence-", "run-"))
+def code_named(name: str) -> Code:
+    """A decision that a later version saved may hold a code that this one does not know."""
+    return CODES.get(name) or Code(name, name)
+
+
+def is_about(finding: Finding, subject: Subject) -> bool:
+    return code_named(finding.code).about == subject

@@ -5,19 +5,18 @@ Saved decisions must open in every later version, so a new field always has a de
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import orjson
 
+from qagate.model.evals import EvalFigures
 from qagate.model.finding import Effect, Finding
 from qagate.model.location import Location
+from qagate.model.logs import LogFigures
+from qagate.model.measures import MeasureFigures
 from qagate.model.options import Options
 from qagate.model.records import Artifact
 from qagate.model.values import Status
-
-if TYPE_CHECKING:
-    from qagate.model.eval_figures import EvalFigures, MeasureFigures
-    from qagate.model.log_figures import LogFigures
 
 # Marks the reports that qagate writes. Read back, its own verdict would count as evidence.
 MARKER = "qagate:decision"
@@ -36,14 +35,14 @@ STATES: tuple[State, ...] = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Candidate:
     commit: str | None = None
     dirty: bool = False
     committed_at: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class FileRecord:
     """A configuration file that was read."""
 
@@ -52,14 +51,14 @@ class FileRecord:
     role: str = "policy"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class InputRecord:
     path: str
     format: str | None
     sha256: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Counts:
     passed: int = 0
     failed: int = 0
@@ -138,7 +137,7 @@ class ScenarioRecord:
     proven: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class CriterionRecord:
     id: str
     text: str
@@ -147,7 +146,7 @@ class CriterionRecord:
     verified: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class RequirementRecord:
     id: str
     title: str
@@ -156,7 +155,7 @@ class RequirementRecord:
     verified: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class RiskRecord:
     id: str
     level: str
@@ -176,7 +175,7 @@ class ChangeRecord:
     source: Location | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class DefectRecord:
     id: str
     severity: str
@@ -187,7 +186,7 @@ class DefectRecord:
     source: Location
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class WaiverRecord:
     code: str
     subject: str
@@ -199,7 +198,7 @@ class WaiverRecord:
     source: Location
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Basis:
     """What it takes to decide again. `folder` leads from the project's root to where paths start."""
 
@@ -209,7 +208,7 @@ class Basis:
     files: tuple[FileRecord, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Decision:
     version: Literal[1] = 1
     verdict: Literal["PASS", "BLOCK"]
@@ -234,9 +233,9 @@ class Decision:
     changes: tuple[ChangeRecord, ...] = ()
     defects: tuple[DefectRecord, ...] = ()
     waivers: tuple[WaiverRecord, ...] = ()
-    evals: "Mapping[str, EvalFigures]" = field(default_factory=dict)
-    measures: "tuple[MeasureFigures, ...]" = ()
-    logs: "Mapping[str, LogFigures]" = field(default_factory=dict)
+    evals: Mapping[str, EvalFigures] = field(default_factory=dict)
+    measures: tuple[MeasureFigures, ...] = ()
+    logs: Mapping[str, LogFigures] = field(default_factory=dict)
     basis: Basis
 
     @property
@@ -255,3 +254,16 @@ class Decision:
 
     def to_json(self) -> bytes:
         return orjson.dumps(self)
+
+
+@dataclass(frozen=True)
+class Validation:
+    """What `qagate validate` found."""
+
+    checked: tuple[str, ...]
+    scenarios: int
+    findings: tuple[Finding, ...]
+
+    @property
+    def valid(self) -> bool:
+        return not any(finding.effect == "block" for finding in self.findings)

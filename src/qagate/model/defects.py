@@ -12,7 +12,7 @@ _CLOSED = frozenset({"closed", "done", "verified", "resolved", "duplicate", "rej
 Severity = Annotated[str, one_of(*SEVERITIES)]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Defect(Section):
     id: Name
     severity: Severity

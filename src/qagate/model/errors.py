@@ -1,6 +1,7 @@
 """The error that stops a judgement. Evidence that falls short is a finding instead."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 from typing import NamedTuple, Self
 
 from qagate.model.location import Location
@@ -40,7 +41,6 @@ def raise_if_any(problems: Iterable[Problem]) -> None:
 
 def nearest(name: str, valid: Iterable[str]) -> str:
     """The fix for a mistyped name."""
-    from difflib import get_close_matches
 
     names = {known.casefold(): known for known in valid}
     if close := get_close_matches(name.casefold(), names, n=1, cutoff=0.5):
@@ -48,3 +48,11 @@ def nearest(name: str, valid: Iterable[str]) -> str:
     if not names:
         return "none is defined; define it first"
     return "use one of " + ", ".join(list(names.values())[:20])
+
+
+class Unreadable(Exception):
+    """The input is damaged, of no known format, or past a limit. It becomes a finding."""
+
+    def __init__(self, cause: str, line: int | None = None, fix: str | None = None) -> None:
+        super().__init__(cause)
+        self.cause, self.line, self.fix = cause, line, fix

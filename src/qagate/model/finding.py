@@ -1,11 +1,25 @@
-"""One thing that a rule found."""
+"""One thing that a rule found, and what is known of every finding with its code."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from qagate.model.location import Location
 
 Effect = Literal["block", "warn", "waived"]
+# What a finding's subject names. A check counts as a test, since it ends as one result.
+Subject = Literal[
+    "input", "run", "test", "obligation", "scenario", "defect", "risk", "requirement", "change", "waiver"
+]
+
+
+class Code(NamedTuple):
+    name: str
+    meaning: str
+    about: Subject | None = None
+    # A waiver accepts a known shortfall. Where the evidence itself cannot be trusted, none applies.
+    waivable: bool = True
+    # It says that evidence is lacking. Any other code says what the evidence showed, and needs a person.
+    closed_by_running: bool = False
 
 
 @dataclass(frozen=True, slots=True)

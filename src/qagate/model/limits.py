@@ -15,3 +15,7 @@ SHARDS = 10_000
 TESTS_PER_OBLIGATION = 50
 LIKE_FINDINGS = 1000
 MESSAGE_CHARS = 2000
+
+
+# Of a count, a cost or a duration. It keeps every sum finite and within what JSON readers take.
+LARGEST = 10**12

@@ -1,16 +1,22 @@
 """The policy, as `qagate.yaml` states it."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
+from qagate.checks.registry import KINDS, RECORD_TYPES, Registration
 from qagate.model.catalog import RISK_LEVELS
+from qagate.model.check import Check
 from qagate.model.defects import Severity
-from qagate.model.eval_checks import EvalCheck, MeasureCheck
+from qagate.model.evals import EvalCheck
 from qagate.model.fields import Duration, Many, Name, Names, Parsed, Section, Version, at_least, one_of
-from qagate.model.log_checks import LogCheck, LogFormat
+from qagate.model.logs import LogCheck, LogFormat
 from qagate.model.matrix import NO_MATRIX, MatrixField
+from qagate.model.measures import MeasureCheck
 
-RecordType = Literal["run", "result", "end", "signal", "trial", "usage", "measure", "event"]
+if TYPE_CHECKING:
+    RecordType = str
+else:
+    RecordType = Literal[RECORD_TYPES]
 
 
 def _parse_command(value: Any) -> str | tuple[str, ...]:
@@ -24,7 +30,7 @@ def _parse_command(value: Any) -> str | tuple[str, ...]:
 _COMMAND = {"type": ["string", "array"], "items": {"type": "string"}}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Suite(Section):
     command: Annotated[str | tuple[str, ...] | None, Parsed(_parse_command, _COMMAND)] = None
     report: Names = ()
@@ -44,13 +50,13 @@ class Suite(Section):
             raise ValueError("`cost` cannot be negative")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Signoff(Section):
     reviewer: bool = False
     artifact: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Gate(Section):
     require: Names | None = None
     suites: Names = ()
@@ -71,17 +77,18 @@ class Gate(Section):
     logs: tuple[LogCheck, ...] = ()
 
     @property
-    def checks(self) -> tuple[EvalCheck | MeasureCheck | LogCheck, ...]:
-        return (*self.evals, *self.measures, *self.logs)
+    def checks_by_kind(self) -> list[tuple[Registration, tuple[Check, ...]]]:
+        """Only the kinds of which it has a check."""
+        return [(kind, checks) for kind in KINDS if (checks := getattr(self, kind.key))]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class FreshnessRules(Section):
     scope: Literal["tree", "covers"] = "tree"
     ignore: Names = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Bounds(Section):
     """How far `qagate auto` may go."""
 
@@ -92,7 +99,7 @@ class Bounds(Section):
     no_progress: Annotated[int, at_least(1)] = 3
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Policy(Section):
     version: Version
     catalog: Names = ()
@@ -110,6 +117,12 @@ class Policy(Section):
     @property
     def all_gates(self) -> dict[str, Gate]:
         return self.gates or {"default": Gate()}
+
+    @property
+    def canaries(self) -> tuple[str, ...]:
+        """Those of every gate: a secret is one whichever gate is asked."""
+        kinds = (checks for gate in self.gates.values() for _, checks in gate.checks_by_kind)
+        return tuple(dict.fromkeys(text for checks in kinds for check in checks for text in check.secrets()))
 
     def required_priorities(self, gate: Gate) -> frozenset[str]:
         return _folded(self.priorities[:1] if gate.require is None else gate.require)

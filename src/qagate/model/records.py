@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import ClassVar, Literal
 
 from qagate.model.values import Scalar, Status
 
@@ -75,15 +75,36 @@ class Signal(Record):
     scenarios: tuple[str, ...]
 
 
+class CheckRecord(Record):
+    """A record of some kind of check. Its ledger type is its class's name in lower case."""
+
+    __slots__ = ()
+
+    # The fields that a flag of `qagate import` may set.
+    labels: ClassVar[tuple[str, ...]] = ()
+    # Its kind reads it from the file itself, so it is neither held in memory nor copied into a run.
+    is_read_apart: ClassVar[bool] = False
+
+    @property
+    def is_failure(self) -> bool:
+        """Whether it shows a fault of the product, which running its suite again must not paper over."""
+        return False
+
+    @property
+    def explains_exit(self) -> bool:
+        """Whether it may be why its run exited with one of the suite's `tolerate_exit` codes."""
+        return False
+
+
 @dataclass(slots=True, eq=False)
 class Batch:
-    """Many results that differ from `like` only in test id, line and time.
+    """Many results that differ from `common` only in test id, line and time.
 
     A million results are judged in seconds because no object is built for each. `tests` is empty if the
-    results have no test id, and `times` if they all have the time of `like`.
+    results have no test id, and `times` if they all have the time of `common`.
     """
 
-    like: Result
+    common: Result
     tests: list[str]
     lines: list[int]
     times: Sequence[float] = ()
@@ -91,8 +112,8 @@ class Batch:
     def results(self) -> Iterator[Result]:
         for index, line in enumerate(self.lines):
             test = self.tests[index] if self.tests else None
-            time = self.times[index] if self.times else self.like.time
-            yield replace(self.like, test=test, line=line, time=time)
+            time = self.times[index] if self.times else self.common.time
+            yield replace(self.common, test=test, line=line, time=time)
 
 
 @dataclass(slots=True, eq=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from qagate.model.catalog import Catalog
 from qagate.model.defects import Defect
@@ -10,7 +10,8 @@ from qagate.model.location import Location
 from qagate.model.policy import BUILT_IN, Policy
 from qagate.model.waivers import Waiver
 
-Role = Literal["policy", "catalog", "waivers", "defects", "schema", "tasks"]
+# `policy`, `catalog`, `waivers`, `defects`, `schema`, or the role of a file that a check names.
+Role = str
 
 
 class ConfigFile(NamedTuple):
@@ -22,19 +23,19 @@ class ConfigFile(NamedTuple):
     sha256: str
 
 
-class TaskList(NamedTuple):
+class ParsedFile(NamedTuple):
     file: ConfigFile
-    ids: tuple[str, ...]
+    content: Any
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Setup:
     policy: Policy = BUILT_IN
     catalog: Catalog = field(default_factory=Catalog)
     waivers: tuple[tuple[Waiver, Location], ...] = ()
     defects: tuple[tuple[Defect, Location], ...] = ()
-    # By the name that the policy uses.
-    task_lists: Mapping[str, TaskList] = field(default_factory=dict)
+    # The files that checks name, by the name that the policy uses.
+    named_files: Mapping[str, ParsedFile] = field(default_factory=dict)
     # The project's own JSON Schemas, by record type.
     schemas: Mapping[str, Any] = field(default_factory=dict)
     files: tuple[ConfigFile, ...] = ()

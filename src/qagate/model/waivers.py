@@ -20,7 +20,7 @@ def _parse_date(value: object) -> str:
     raise ValueError(f"`{value}` is not a date with the year first, such as 2026-12-31")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Waiver(Section):
     code: Name
     subject: Name

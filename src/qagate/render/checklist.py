@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from qagate.model.checklist import COLUMNS, ChecklistItem
+from qagate.model.codes import is_about
 from qagate.model.decision import Decision
 from qagate.model.values import PASSES, plural
-from qagate.render.lines import BLANK, Line, Span, aside, clean, inert, labelled, line
 from qagate.render.markdown import as_code as code
 from qagate.render.markdown import prose
+from qagate.text.lines import BLANK, Line, Span, aside, clean, inert, labelled, line
 
 # Also after a semicolon, where a spreadsheet that splits at those would start a new cell.
 _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@＝＋－＠])")
@@ -84,8 +85,7 @@ def _box(item: ChecklistItem) -> Span:
 def _other_blockers(decision: Decision) -> str:
     """An empty checklist must not read as a PASS."""
     others = sum(
-        finding.effect == "block" and not finding.code.startswith("obligation-")
-        for finding in decision.findings
+        finding.effect == "block" and not is_about(finding, "obligation") for finding in decision.findings
     )
     return f"The gate also has {plural(others, 'other blocker')}; see `qagate verify`." if others else ""
 

@@ -1,10 +1,9 @@
 """The path to the verdict, or to one thing in a decision."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from qagate.engine.graph import finding_ids, project
 from qagate.model.codes import CODES
 from qagate.model.decision import Decision, Obligation
 from qagate.model.errors import InputError, nearest
@@ -12,11 +11,12 @@ from qagate.model.finding import Finding
 from qagate.model.graph import Graph, Node
 from qagate.model.limits import TESTS_PER_OBLIGATION
 from qagate.model.values import plural
-from qagate.render.coverage import coverage_lines
 from qagate.render.graph import node_line
-from qagate.render.lines import BLANK, Line, line
-from qagate.render.paths import Paths
-from qagate.render.text import headline
+from qagate.render.proven import proven_lines
+from qagate.render.text import headline, path_lines
+from qagate.text.lines import BLANK, Line, line
+from qagate.views.graph import finding_ids, project
+from qagate.views.paths import FindingPath, Paths
 
 # These come after obligations along the edges, so what they explain lies behind them.
 _PROOF = ("Test", "Execution", "Evidence")
@@ -88,21 +88,25 @@ def _around(decision: Decision, graph: Graph, nodes: list[Node]) -> Selection:
 def explanation(decision: Decision, subject: str | None) -> Iterator[Line]:
     obligations, findings, nodes = select(decision, subject)
     yield headline(decision)
-    yield from (BLANK, *map(node_line, nodes)) if nodes else ()
+    if nodes:
+        yield from (BLANK, *map(node_line, nodes))
     if subject in CODES:
-        yield from (BLANK, line((subject, "bold"), f"  {CODES[subject]}"))
-        yield from () if findings else (line("The decision has no such finding."),)
+        yield from (BLANK, line((subject, "bold"), f"  {CODES[subject].meaning}"))
+        if not findings:
+            yield line("The decision has no such finding.")
     paths = Paths(decision, most=TESTS_PER_OBLIGATION if subject else 3)
     for path in _paths(paths, obligations, findings):
         yield BLANK
-        yield from path
+        yield from path_lines(path)
     if subject is None:
         left_out = sum(number for by_code in decision.left_out.values() for number in by_code.values())
-        yield from (BLANK, line(f"{plural(left_out, 'like finding')} not kept")) if left_out else ()
-        yield from (BLANK, *table) if (table := coverage_lines(decision)) else ()
+        if left_out:
+            yield from (BLANK, line(f"{plural(left_out, 'like finding')} not kept"))
+        if table := proven_lines(decision):
+            yield from (BLANK, *table)
 
 
-def _paths(paths: Paths, obligations: list[Obligation], findings: list[Finding]) -> Iterator[Iterable[Line]]:
+def _paths(paths: Paths, obligations: list[Obligation], findings: list[Finding]) -> Iterator[FindingPath]:
     told = set()
     for finding in findings:
         if obligation := paths.obligation_of(finding):

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from qagate.model.decision import Decision
 from qagate.model.finding import Effect, Finding
 from qagate.model.values import plural
-from qagate.render.lines import clean, inert
-from qagate.render.paths import Paths
 from qagate.render.places import is_absolute, places
+from qagate.text.lines import clean, inert
+from qagate.views.paths import Paths
 
 # GitHub keeps this many of each kind from a step, and drops the rest in silence.
 _SHOWN = 10

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from qagate.model.graph import Graph, Node, Route
-from qagate.render.lines import Line, aside, clean, line
-from qagate.render.sections import section
+from qagate.text.lines import Line, aside, clean, line, section
 
 _COLOURS = {
     "good": ("#dcfce7", ("PASS", "passed", "proven", "verified", "closed")),

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from qagate.engine.trends import Diff, Entry, Trends
 from qagate.model.values import plural, some_of
-from qagate.render.lines import BLANK, Line, Span, line, table
-from qagate.render.sections import section
 from qagate.render.text import one_line
+from qagate.text.lines import BLANK, Line, Span, line, section, table
+from qagate.views.history import DecisionSummary, Diff, Trends
 
 _BAR = 10
 
@@ -46,7 +45,7 @@ def diff_lines(diff: Diff) -> Iterator[Line]:
         yield from (BLANK, line("No state or finding has changed."))
 
 
-def _row(entry: Entry) -> Sequence[Span | str]:
+def _row(entry: DecisionSummary) -> Sequence[Span | str]:
     candidate = entry.candidate
     found = (plural(entry.blockers, "blocker"), plural(entry.warnings, "warning"), f"{entry.waived:,} waived")
     bar = ("#" * (_BAR * entry.proven // entry.required)).ljust(_BAR, ".") if entry.required else ""

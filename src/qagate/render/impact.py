@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from qagate.model.draft import Confirmation
 from qagate.model.impact import Impact, OpenObligation, TouchedConcern, Unmapped
 from qagate.model.values import plural, some_of
-from qagate.render.lines import BLANK, Line, Span, line, table
-from qagate.render.sections import section
+from qagate.text.lines import BLANK, Line, Span, line, section, table
 
 _Row = Sequence[Span | str]
 _KINDS = {"entry": "catalog entry", "defect": "closed defect", "signal": "signal"}

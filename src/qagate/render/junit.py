@@ -1,13 +1,16 @@
 """A decision as JUnit XML, for a CI server's test tab. It holds a failure exactly when the gate blocks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from qagate.model.codes import code_named
 from qagate.model.decision import MARKER, Decision, Obligation
 from qagate.model.values import plural
-from qagate.render.effects import Effects, code_of, state_text
-from qagate.render.lines import Line, clean, plain
-from qagate.render.phrases import summary
+from qagate.render.text import path_lines
+from qagate.text.lines import clean, plain
+from qagate.views.effects import Effects, code_of, state_text
+from qagate.views.paths import FindingPath
+from qagate.views.phrases import summary
 
 _TESTS_SHOWN = 5
 # XML 1.0 has no way to write these two, which `clean` lets through.
@@ -71,9 +74,9 @@ def _other_blockers(decision: Decision, effects: Effects) -> Iterator[Element]:
             _add(case, "failure", effects.paths.finding(finding), message=finding.message, type=finding.code)
             yield case
     for code, number in decision.left_out.get("block", {}).items():
-        if not code.startswith("obligation-"):
+        if code_named(code).about != "obligation":
             case = _case(decision, code, "the rest")
-            _add(case, "failure", (), message=f"{plural(number, 'more blocker')} of this kind", type=code)
+            _add(case, "failure", None, message=f"{plural(number, 'more blocker')} of this kind", type=code)
             yield case
 
 
@@ -81,7 +84,7 @@ def _case(decision: Decision, group: str, name: str) -> Element:
     return Element("testcase", classname=clean(f"qagate.{decision.gate}.{group}"), name=clean(name), time="0")
 
 
-def _add(case: Element, tag: str, path: Iterable[Line], **attributes: str) -> None:
+def _add(case: Element, tag: str, path: FindingPath | None, **attributes: str) -> None:
     # Jenkins and GitLab attach any file that a case's output names in this way.
-    text = plain(path).replace("[[ATTACHMENT|", "[[ ATTACHMENT|")
+    text = plain(path_lines(path) if path else ()).replace("[[ATTACHMENT|", "[[ ATTACHMENT|")
     SubElement(case, tag, {name: clean(value) for name, value in attributes.items()}).text = text

@@ -6,12 +6,11 @@ from collections.abc import Iterable, Iterator
 from qagate.model.decision import MARKER, Decision
 from qagate.model.finding import Effect, Finding
 from qagate.model.values import some_of
-from qagate.render.coverage import Share, coverage
-from qagate.render.lines import Line, clean, inert, plain
-from qagate.render.paths import MARKS, Paths
-from qagate.render.phrases import counts_text, summary
-from qagate.render.steps import steps
-from qagate.render.text import figure_sections
+from qagate.render.proven import Share, proven_table
+from qagate.render.text import MARKS, figure_sections
+from qagate.text.lines import Line, clean, inert, plain
+from qagate.views.paths import Paths
+from qagate.views.phrases import counts_text, summary
 
 # A comment on GitHub holds 65,536 characters; this leaves room for a few lines around the report.
 COMMENT_BYTES = 64_000
@@ -94,10 +93,9 @@ def _section(decision: Decision, paths: Paths, effect: Effect, listed: int) -> I
 
 
 def _path(paths: Paths, finding: Finding) -> str:
-    obligation = paths.obligation_of(finding)
-    title = paths.scenarios[obligation.scenario].title if obligation else ""
-    lines = [_item(finding, title)]
-    for label, text, aside in steps(paths.finding(finding)):
+    path = paths.finding(finding)
+    lines = [_item(finding, path.title)]
+    for label, text, aside, _ in path.steps:
         said = as_code(text) if label == "next" and text.startswith("qagate ") else prose(text)
         # Evidence never starts a line, where even `1.` is markup.
         lead = f"  - **{label}**" if label else "    ↳"
@@ -120,7 +118,7 @@ def _item(finding: Finding, text: str) -> str:
 
 
 def _coverage(decision: Decision) -> Iterator[str]:
-    levels, rows = coverage(decision)
+    levels, rows = proven_table(decision)
     if rows:
         table = [
             ["Priority", *map(_cell, levels)],

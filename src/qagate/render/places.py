@@ -7,7 +7,7 @@ from dataclasses import replace
 from qagate.model.decision import Decision
 from qagate.model.finding import Finding
 from qagate.model.location import Location
-from qagate.render.paths import Paths
+from qagate.views.paths import Paths
 
 _STDIN = "-"
 

@@ -4,14 +4,14 @@ from hashlib import sha256
 from typing import Any
 from urllib.parse import quote
 
-from qagate.model.codes import CODES
+from qagate.model.codes import code_named
 from qagate.model.decision import MARKER, Decision
 from qagate.model.finding import Finding
 from qagate.model.location import Location
 from qagate.render.json import pretty
-from qagate.render.lines import clean
-from qagate.render.paths import Paths
 from qagate.render.places import from_root, is_absolute, places
+from qagate.text.lines import clean
+from qagate.views.paths import Paths
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {"block": "error", "warn": "warning", "waived": "note"}
@@ -20,7 +20,7 @@ _LEVELS = {"block": "error", "warn": "warning", "waived": "note"}
 def render(decision: Decision) -> str:
     paths = Paths(decision, most=1)
     codes = list(dict.fromkeys(finding.code for finding in decision.findings))
-    rules = [{"id": code, "shortDescription": {"text": CODES.get(code, code)}} for code in codes]
+    rules = [{"id": code, "shortDescription": {"text": code_named(code).meaning}} for code in codes]
     run = {
         "tool": {"driver": {"name": "qagate", "version": decision.basis.qagate, "rules": rules}},
         "results": [

@@ -2,14 +2,23 @@
 
 from collections.abc import Iterator
 
+from qagate.checks.kind import figures_in, load_kind
 from qagate.model.decision import Decision
 from qagate.model.finding import Effect, Finding
 from qagate.model.values import plural, some_of
-from qagate.render.coverage import coverage_lines
-from qagate.render.lines import BLANK, Line, aside, line, plain
-from qagate.render.paths import MARKS, Paths
-from qagate.render.phrases import counts_text, summary
+from qagate.render.proven import proven_lines
+from qagate.text.lines import BLANK, Line, Span, aside, labelled, line, plain, spaced
+from qagate.views.paths import FindingPath, Paths
+from qagate.views.phrases import counts_text, summary
 
+MARKS: dict[str, Span] = {
+    "block": ("✗ ", "bold red"),
+    "warn": ("! ", "bold yellow"),
+    "waived": ("~ ", "cyan"),
+    "passed": ("✓ ", "bold green"),
+    "open": ("· ", "dim"),
+}
+_STYLES = {"cause": "bold", "advice": "cyan", "minor": "dim", None: ""}
 _PATHS_SHOWN = 4
 _LINES_SHOWN = 10
 _NOUNS = {"block": "more blocker", "warn": "more warning", "waived": "more waived finding"}
@@ -24,9 +33,9 @@ def report(decision: Decision) -> Iterator[Line]:
     paths = Paths(decision, most=2)
     for finding in decision.having("block")[:_PATHS_SHOWN]:
         yield BLANK
-        yield from paths.finding(finding)
+        yield from path_lines(paths.finding(finding))
     sections = [_brief(decision, "block", _PATHS_SHOWN), _brief(decision, "warn"), _brief(decision, "waived")]
-    for section in (*sections, *figure_sections(decision), coverage_lines(decision), _footer(decision)):
+    for section in (*sections, *figure_sections(decision), proven_lines(decision), _footer(decision)):
         if section:
             yield BLANK
             yield from section
@@ -35,6 +44,13 @@ def report(decision: Decision) -> Iterator[Line]:
 def headline(decision: Decision) -> Line:
     style = "bold green" if decision.passed else "bold red"
     return line((decision.verdict, style), "  ", " · ".join(summary(decision)))
+
+
+def path_lines(path: FindingPath) -> Iterator[Line]:
+    title = path.title and f"  {path.title}"
+    yield Line((MARKS[path.mark],), ((path.subject, "bold"), (title, ""), aside(path.tag)))
+    for step in path.steps:
+        yield labelled(step.label, (step.text, _STYLES[step.stress]), aside(step.aside))
 
 
 def one_line(finding: Finding) -> Line:
@@ -53,15 +69,12 @@ def _brief(decision: Decision, effect: Effect, skipped: int = 0) -> list[Line]:
 
 
 def figure_sections(decision: Decision) -> Iterator[list[Line]]:
-    # Imported here because most decisions have neither.
-    if decision.evals or decision.measures:
-        from qagate.render.evals import figure_lines
-
-        yield figure_lines(decision)
-    if decision.logs:
-        from qagate.render.logs import log_lines
-
-        yield log_lines(decision)
+    """What the checks measured, and then what they read in files of their own."""
+    shown = figures_in(decision)
+    for reads_files in (False, True):
+        yield spaced(
+            load_kind(kind).lines(figures) for kind, figures in shown if kind.reads_files == reads_files
+        )
 
 
 def _footer(decision: Decision) -> list[Line]:

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import IO, Literal
 
 import orjson
-from pydantic import TypeAdapter, ValidationError
 
 from qagate.model.errors import InputError
 from qagate.model.limits import EXPANDED_BYTES, MIB, WHOLE_FILE_BYTES
@@ -33,7 +32,7 @@ class Member:
 
 
 @dataclass(frozen=True, slots=True)
-class Manifest:
+class BundleManifest:
     version: Literal[1]
     files: dict[str, Member]
 
@@ -60,7 +59,7 @@ def write(path: Path, members: Mapping[str, Path | bytes], sign: Callable[[bytes
     """`sign` makes the envelope for a manifest. The same members always give the same bytes."""
     with zipfile.ZipFile(path, "w") as archive:
         files = {name: _add(archive, name, members[name]) for name in sorted(members)}
-        manifest = orjson.dumps(Manifest(1, files), option=orjson.OPT_INDENT_2)
+        manifest = orjson.dumps(BundleManifest(1, files), option=orjson.OPT_INDENT_2)
         _add(archive, MANIFEST, manifest)
         if sign:
             _add(archive, ENVELOPE, sign(manifest))
@@ -163,9 +162,11 @@ def _fault(info: zipfile.ZipInfo) -> str | None:
     return None
 
 
-def _parse_manifest(content: bytes) -> Manifest:
+def _parse_manifest(content: bytes) -> BundleManifest:
+    from pydantic import TypeAdapter, ValidationError
+
     try:
-        return TypeAdapter(Manifest).validate_json(content)
+        return TypeAdapter(BundleManifest).validate_json(content)
     except ValidationError as error:
         if error.errors()[0]["loc"] == ("version",):
             raise InputError(

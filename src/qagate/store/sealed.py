@@ -4,17 +4,19 @@ Bundles must open in every later version, so a new field always has a default.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import orjson
-from pydantic import TypeAdapter, ValidationError
 
+from qagate.checks.registry import KINDS
+from qagate.config.validation import type_adapter
 from qagate.engine.request import Since
+from qagate.engine.world import Answers
 from qagate.model.decision import Candidate
 from qagate.model.options import Options
 from qagate.store.bundle import refusal
-from qagate.world.recorded import Answers
+from qagate.world.recorded import WrittenAnswers, read_answers
 
 DECISION = "decision.json"
 REQUEST = "request.json"
@@ -31,7 +33,7 @@ class SealedConfig:
 
 
 @dataclass(frozen=True, slots=True)
-class Fault:
+class SealedFault:
     cause: str
     line: int | None
     fix: str | None
@@ -50,12 +52,12 @@ class SealedInput:
     level: str | None
     env: Mapping[str, str]
     commit: str | None
-    fault: Fault | None = None
+    fault: SealedFault | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class SealedLogs:
-    """What one log check found."""
+class SealedFiles:
+    """The files of one check. Version 1 of the format names them `logs`, whatever their kind."""
 
     logs: tuple[SealedInput, ...]
     missing: tuple[str, ...]
@@ -79,20 +81,28 @@ class SealedRequest:
     since: Since | None
     config: tuple[SealedConfig, ...]
     inputs: tuple[SealedInput, ...]
-    logs: tuple[SealedLogs, ...]
+    # Each kind's stand at the top of the file, under the kind's key.
+    check_files: Mapping[str, tuple[SealedFiles, ...]]
     artifacts: tuple[SealedArtifact, ...]
     missing: tuple[str, ...]
     passed_over: tuple[str, ...]
     evidence_paths: frozenset[str]
-    answers: Answers
+    answers: WrittenAnswers
 
     def to_json(self) -> bytes:
-        return orjson.dumps(self, default=_plain)
+        parts = {one.name: getattr(self, one.name) for one in fields(self) if one.name != "check_files"}
+        by_kind = {kind.key: self.check_files.get(kind.key, ()) for kind in KINDS if kind.reads_files}
+        return orjson.dumps(parts | by_kind, default=_plain)
 
 
-def parse_request(content: bytes) -> SealedRequest:
+def parse_request(content: bytes) -> tuple[SealedRequest, Answers]:
+    from pydantic import ValidationError
+
     try:
-        return TypeAdapter(SealedRequest).validate_json(content)
+        parts = type_adapter(dict[str, Any]).validate_json(content)
+        parts["check_files"] = {kind.key: parts[kind.key] for kind in KINDS if parts.get(kind.key)}
+        request: SealedRequest = type_adapter(SealedRequest).validate_python(parts)
+        return request, read_answers(request.answers)
     except ValidationError as error:
         first = error.errors()[0]
         raise refusal(": ".join(["is damaged", REQUEST, *map(str, first["loc"]), first["msg"]])) from None

@@ -1,14 +1,14 @@
 """The code that is being judged."""
 
+from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from qagate.engine.world import FileChange
 from qagate.model.decision import Candidate
-from qagate.model.values import time_text
+from qagate.model.values import same_id, time_text
+from qagate.world.repo import Commit, Listing
 from qagate.world.workspace import Workspace
-
-if TYPE_CHECKING:
-    from qagate.world.repo import Commit, Listing
+from qagate.world.worktree import on_disk
 
 
 class CandidateFiles:
@@ -24,14 +24,13 @@ class CandidateFiles:
             self.id = self.commit.id
 
     @cached_property
-    def committed(self) -> "Listing":
+    def committed(self) -> Listing:
         return self.repo.listing(self.commit.tree) if self.repo and self.commit else {}
 
     @cached_property
-    def listing(self) -> "Listing":
+    def listing(self) -> Listing:
         if not (self.repo and self.commit and self.on_disk):
             return self.committed
-        from qagate.world.worktree import on_disk
 
         return on_disk(self.repo)
 
@@ -39,3 +38,23 @@ class CandidateFiles:
     def record(self) -> Candidate:
         dirty = self.on_disk and self.listing != self.committed
         return Candidate(self.id, dirty, time_text(self.commit.time) if self.commit else None)
+
+
+def differences(
+    before: Mapping[str, str], after: Mapping[str, str], overlay: Mapping[str, str | None]
+) -> tuple[FileChange, ...]:
+    """Compares whole listings, since `git diff` can be configured into hiding a change.
+
+    `overlay` is laid over `before`. It holds blob ids alone, so its files compare by content alone.
+    """
+    paths = set() if before is after else {path for path, _ in before.items() ^ after.items()}
+    changes = [FileChange(path, blob(before, path), blob(after, path)) for path in paths - overlay.keys()]
+    for path, old in overlay.items():
+        new = blob(after, path)
+        if not (same_id(old, new) if old and new else old == new):
+            changes.append(FileChange(path, old, new))
+    return tuple(sorted(changes, key=lambda change: change.path))
+
+
+def blob(listing: Mapping[str, str], path: str) -> str | None:
+    return listing[path][7:] if path in listing else None

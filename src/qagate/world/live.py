@@ -2,21 +2,19 @@
 
 from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from qagate.config.text import Fetched
-from qagate.engine import patterns as source_patterns
-from qagate.engine.world import ArtifactState, Comparison, EntryChanges, FileChange, Source
+from qagate.engine.world import ArtifactState, EntryChanges, FileChange, FileComparison, Source
 from qagate.model.errors import InputError
 from qagate.model.setup import Role, Setup
 from qagate.model.values import same_id
+from qagate.text import patterns as source_patterns
 from qagate.world.artifacts import artifact_state
-from qagate.world.candidate import CandidateFiles
-from qagate.world.comparison import differences
+from qagate.world.candidate import CandidateFiles, differences
+from qagate.world.entries import changed_scenarios, changed_suites
+from qagate.world.repo import Listing
 from qagate.world.workspace import Workspace
-
-if TYPE_CHECKING:
-    from qagate.world.repo import Listing
 
 T = TypeVar("T")
 _Versions = list[Fetched | None]
@@ -29,22 +27,21 @@ class LiveWorld:
         # Many runs share a commit, and `entry_changes` starts from a comparison already made.
         self._find = cache(self._find_object)
         self._listing = lru_cache(maxsize=2)(self._read_listing)
-        self._compared: dict[Source, Comparison] = {}
+        self._compared: dict[Source, FileComparison] = {}
 
-    def compare(self, source: Source) -> Comparison:
+    def compare(self, source: Source) -> FileComparison:
         if source not in self._compared:
             self._compared[source] = self._compare(source)
         return self._compared[source]
 
-    def between(self, start: str, end: str) -> Comparison:
+    def between(self, start: str, end: str) -> FileComparison:
         ids = [self._find(start, "commit"), self._find(end, "commit")]
         before, after = (self._listing(found) if found else None for found in ids)
         if before is None or after is None:
-            return Comparison(problem=self._unknown(start if before is None else end))
-        return Comparison(differences(before, after, {}))
+            return FileComparison(problem=self._unknown(start if before is None else end))
+        return FileComparison(differences(before, after, {}))
 
     def entry_changes(self, source: Source) -> EntryChanges:
-        from qagate.world.entries import changed_scenarios, changed_suites
 
         changes = self.compare(source).changes
         return EntryChanges(
@@ -60,7 +57,7 @@ class LiveWorld:
     def artifact(self, input_path: str, path: str) -> ArtifactState:
         return artifact_state((self._workspace.cwd / input_path).parent, path)
 
-    def _compare(self, source: Source) -> Comparison:
+    def _compare(self, source: Source) -> FileComparison:
         candidate = self._candidate
         if self._repo is None or candidate.commit is None:
             return self._by_id_alone(source)
@@ -68,26 +65,26 @@ class LiveWorld:
         commit = self._repo.commit(found) if found else None
         tree = commit.tree if commit else source.tree and self._find(source.tree, "tree")
         if not tree:
-            return Comparison(problem=self._unknown(source.commit))
+            return FileComparison(problem=self._unknown(source.commit))
         time = commit.time if commit else None
         is_same_tree = tree == candidate.commit.tree
         if is_same_tree and not (candidate.record.dirty or source.edits or source.untracked):
-            return Comparison(committed_at=time)
+            return FileComparison(committed_at=time)
         before, after = candidate.committed if is_same_tree else self._listing(tree), candidate.listing
         if before is None:
-            return Comparison(problem=self._unknown(source.commit))
+            return FileComparison(problem=self._unknown(source.commit))
         overlay = dict(source.edits) | {path: blob for path, blob in source.untracked if path in after}
         lacking = tuple(path for path, _ in source.untracked if path not in after)
-        return Comparison(differences(before, after, overlay), None, time, lacking)
+        return FileComparison(differences(before, after, overlay), None, time, lacking)
 
-    def _by_id_alone(self, source: Source) -> Comparison:
+    def _by_id_alone(self, source: Source) -> FileComparison:
         candidate = self._candidate.id or ""
         if not same_id(source.commit, candidate):
-            return Comparison(
+            return FileComparison(
                 problem=f"it is for {source.commit[:7]}, and git cannot compare that with {candidate[:7]}"
             )
         # Nothing is known of the commit's files, so every edit counts as a difference from them.
-        return Comparison(tuple(FileChange(path, blob, None) for path, blob in source.edits))
+        return FileComparison(tuple(FileChange(path, blob, None) for path, blob in source.edits))
 
     def _find_object(self, prefix: str, kind: str) -> str | None:
         return self._repo.find(prefix, kind) if self._repo else None

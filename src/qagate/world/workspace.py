@@ -4,12 +4,9 @@ import os
 import re
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from qagate.model.errors import InputError
-
-if TYPE_CHECKING:
-    from qagate.world.repo import Repo
+from qagate.world.repo import Repo, has_git
 
 POLICY_NAME = "qagate.yaml"
 
@@ -25,7 +22,6 @@ class Workspace:
     def repo(self) -> "Repo | None":
         if self._no_git or self.top is None:
             return None
-        from qagate.world.repo import Repo, has_git
 
         return Repo(self.top) if has_git() else None
 

@@ -10,8 +10,8 @@ from typing import Any
 import orjson
 
 from qagate.adapters.document import RowCheck
-from qagate.adapters.ledger.kinds import to_record, type_of
-from qagate.adapters.ledger.trial_shapes import TrialShapes
+from qagate.adapters.ledger.types import QuickReader, row_type, to_record, type_of
+from qagate.checks.registry import KIND_OF_RECORD
 from qagate.model.records import Batch, End, Item, Notice, Result, Run
 from qagate.model.values import parse_time
 
@@ -25,7 +25,7 @@ class Batcher:
         self._check_row = check_row
         self._runs: dict[str, Run] = {}
         self._batches: dict[bytes, Batch] = {}
-        self._trials = TrialShapes(self._runs)
+        self._quick: dict[str, QuickReader | None] = {}
 
     def read(self, blocks: Iterable[tuple[int, list[bytes]]]) -> Iterator[Item]:
         flushed = 0
@@ -51,8 +51,10 @@ class Batcher:
                 test, time = row.get("test"), row.get("time")
                 if type(test) is str and test:
                     row["test"] = "t"
-                elif row.get("type") == "trial" and not self._check_row:
-                    yield self._trials.read(row, number)
+                elif (name := row.get("type")) in KIND_OF_RECORD and (
+                    quick := self._quick.get(name) or self._quick_reader(name)
+                ):
+                    yield quick(row, number)
                     continue
                 if "duration" in row and type(row["duration"]) in _NUMBERS:
                     row["duration"] = 0
@@ -93,8 +95,14 @@ class Batcher:
             yield from self._flush()
         if isinstance(record, Run):
             self._runs[record.id] = record
-            self._trials = TrialShapes(self._runs)
+            self._quick.clear()
         yield record
+
+    def _quick_reader(self, name: str) -> QuickReader | None:
+        if name not in self._quick:
+            make = None if self._check_row else row_type(name).quick
+            self._quick[name] = make(self._runs) if make else None
+        return self._quick[name]
 
     def _checked(self, line: bytes) -> dict[str, Any]:
         try:

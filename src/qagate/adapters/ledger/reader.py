@@ -7,6 +7,8 @@ import orjson
 
 from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
+from qagate.adapters.ledger.batching import Batcher
+from qagate.checks.registry import KIND_OF_RECORD
 from qagate.model.records import Item
 
 manifest = Manifest(
@@ -23,10 +25,7 @@ _TELLING_FIELDS = {
     "result": ("test", "scenario"),
     "end": ("run",),
     "signal": ("scenario",),
-    "trial": ("task",),
-    "usage": ("eval",),
-    "measure": ("value",),
-    "event": ("kind",),
+    **{name: (kind.records[name],) for name, kind in KIND_OF_RECORD.items()},
 }
 
 
@@ -36,7 +35,6 @@ def recognises(head: str) -> bool:
 
 
 def read(document: Document) -> Iterator[Item]:
-    from qagate.adapters.ledger.batching import Batcher
 
     return Batcher(document.check_row).read(document.line_blocks())
 

@@ -1,13 +1,15 @@
 """The shape of each ledger row, which is also what `qagate schema ledger` prints."""
 
-from collections.abc import Callable
-from typing import Annotated, Any, Literal, NamedTuple, NotRequired, Required
+import shlex
+from typing import Annotated, Any, Literal, NotRequired, Required
 
 from pydantic import BeforeValidator, Field, StrictBool, StrictFloat, StrictInt
 from typing_extensions import TypedDict
 
+from qagate.adapters.ledger.types import RowType
 from qagate.model.fields import SCALAR, Many, Parsed, one_of
-from qagate.model.records import Artifact, End, Record, Result, Run, Signal
+from qagate.model.limits import LARGEST
+from qagate.model.records import Artifact, End, Result, Run, Signal
 from qagate.model.values import (
     SPELLINGS,
     Scalar,
@@ -40,7 +42,6 @@ def _parse_sha256(value: object) -> str:
 
 
 def _as_command_line(value: object) -> object:
-    import shlex
 
     return shlex.join(map(str, value)) if isinstance(value, list) else value
 
@@ -69,7 +70,7 @@ class Inherited(TypedDict, total=False):
     version: Literal[1]
 
 
-class Row(Inherited, total=False):
+class RecordRow(Inherited, total=False):
     run: Label
     time: Time
 
@@ -88,7 +89,7 @@ class RunRow(Inherited, total=False):
     untracked: dict[str, ObjectId | None]
 
 
-class ResultRow(Row, total=False):
+class ResultRow(RecordRow, total=False):
     type: Literal["result"]
     status: Required[Annotated[Status, Parsed(parse_status, _STATUS)]]
     test: str
@@ -123,16 +124,6 @@ class SignalRow(Inherited):
     time: NotRequired[Time]
 
 
-class RowKind(NamedTuple):
-    """A record type: its row, and how a valid row's fields, with those it inherits, become a record.
-
-    `build` raises ValueError for what is wrong only in combination.
-    """
-
-    row: Any
-    build: Callable[..., Record]
-
-
 def _artifacts(rows: list[ArtifactRow] | None) -> tuple[Artifact, ...]:
     return tuple(Artifact(**row) for row in rows or ())
 
@@ -159,7 +150,17 @@ def _signal(scenario: tuple[str, ...], **fields: Any) -> Signal:
     return signal
 
 
-RUN = RowKind(RunRow, Run)
-RESULT = RowKind(ResultRow, _result)
-END = RowKind(EndRow, _end)
-SIGNAL = RowKind(SignalRow, _signal)
+RUN = RowType(RunRow, Run)
+RESULT = RowType(ResultRow, _result)
+END = RowType(EndRow, _end)
+SIGNAL = RowType(SignalRow, _signal)
+
+
+def whole_from(minimum: int) -> Parsed:
+    def parse(value: Any) -> int:
+        # A data frame with a gap in a column writes its integers as 3.0.
+        if type(value) in (int, float) and minimum <= value <= LARGEST and value == int(value):
+            return int(value)
+        raise ValueError(f"`{value}` is not a whole number from {minimum} to {LARGEST:,}")
+
+    return Parsed(parse, {"type": "integer", "minimum": minimum, "maximum": LARGEST})

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from qagate.adapters.base import Manifest
-from qagate.adapters.document import Document, Unreadable
+from qagate.adapters.document import Document
 from qagate.adapters.reports.common import Labels, epoch_time, message, outcome, seconds
 from qagate.adapters.reports.shapes import Json, checked, child, children, test_id, text, texts, walk
+from qagate.model.errors import Unreadable
 from qagate.model.records import Item, Notice, Result
 from qagate.model.values import Status
 
@@ -33,7 +34,7 @@ _IDS = ("as_id", "allure_id")
 _T = TypeVar("_T")
 
 
-class _Attempt(NamedTuple):
+class _ResultFile(NamedTuple):
     uuid: str
     history: str
     start: float
@@ -73,7 +74,7 @@ def _each(folder: Path, pattern: str, parse: Callable[[Json], _T]) -> Iterator[_
             raise Unreadable(f"{path.name}: {error.cause}", fix=error.fix) from None
 
 
-def _folded(attempts: list[_Attempt]) -> Result:
+def _folded(attempts: list[_ResultFile]) -> Result:
     # Of two that started in the same millisecond, the failure is taken for the later.
     attempts.sort(key=lambda attempt: (attempt.start, attempt.result.status == "failed"))
     last = attempts[-1].result
@@ -84,7 +85,7 @@ def _folded(attempts: list[_Attempt]) -> Result:
     return failures[-1] if failures else last
 
 
-def _attempt(test: Json) -> _Attempt:
+def _attempt(test: Json) -> _ResultFile:
     name = test_id(text(test, "fullName") or text(test, "name", required=True))
     pairs = [(text(label, "name"), label.get("value")) for label in children(test, "labels")]
     labels = Labels().add_all(pairs).add_tags(str(value) for key, value in pairs if key.casefold() in _IDS)
@@ -112,7 +113,7 @@ def _attempt(test: Json) -> _Attempt:
         **labels.fields(),
     )
     finished = test.get("stage") in (None, "finished") or status == "skipped"
-    return _Attempt(text(test, "uuid"), text(test, "historyId"), start or 0, finished, result)
+    return _ResultFile(text(test, "uuid"), text(test, "historyId"), start or 0, finished, result)
 
 
 def _attachments(test: Json) -> Iterator[str]:

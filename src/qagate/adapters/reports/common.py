@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
 from typing import Any, Self
 
 from qagate.model.limits import MESSAGE_CHARS
@@ -38,10 +39,11 @@ def iso_time(value: object) -> float | None:
 
 
 def _mail_time(text: str) -> float | None:
-    from email.utils import parsedate_to_datetime
 
     try:
-        return epoch_time(parsedate_to_datetime(text).timestamp())
+        return epoch_time(
+            datetime.strptime(text, "%a, %d %b %Y %H:%M:%S GMT").replace(tzinfo=UTC).timestamp()
+        )
     except (ValueError, OverflowError):
         return None
 

@@ -7,7 +7,7 @@ from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
 from qagate.adapters.reports.common import count, epoch_time, seconds
 from qagate.adapters.reports.shapes import Json, Report, children, first_key, has_keys, test_id, text
-from qagate.model.evals import Measure
+from qagate.model.measures import Measure
 from qagate.model.records import Item, Result
 
 manifest = Manifest(

@@ -5,9 +5,10 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 
 from qagate.adapters.base import Manifest
-from qagate.adapters.document import Document, Unreadable
+from qagate.adapters.document import Document
 from qagate.adapters.reports.common import Labels, iso_time, message, seconds
 from qagate.adapters.reports.shapes import Json, json_line, test_id, text
+from qagate.model.errors import Unreadable
 from qagate.model.limits import NESTING
 from qagate.model.records import Item, Notice, Result
 from qagate.model.values import Status
@@ -32,7 +33,7 @@ def recognises(head: str) -> bool:
 
 
 def read(document: Document) -> Iterator[Item]:
-    stream = _Stream()
+    stream = _GoEvents()
     for number, line in document.lines():
         if line.startswith(b"{"):
             try:
@@ -136,7 +137,7 @@ class _Package:
             )
 
 
-class _Stream:
+class _GoEvents:
     def __init__(self) -> None:
         self.packages: dict[str, _Package] = {}
         self.build_output: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=_OUTPUT_LINES))

@@ -1,14 +1,16 @@
 """JMeter's results file, as CSV or XML. Each top-level sample is a result and a measure."""
 
+import csv
 import re
 from collections.abc import Iterable, Iterator
 
 from qagate.adapters.base import Manifest
-from qagate.adapters.document import Document, Unreadable
+from qagate.adapters.document import Document
 from qagate.adapters.reports.common import epoch_time, iso_time, outcome, seconds
 from qagate.adapters.reports.xml_stream import Attributes, XmlReader, root_tag
-from qagate.model.evals import Measure
+from qagate.model.errors import Unreadable
 from qagate.model.limits import LINE_BYTES
+from qagate.model.measures import Measure
 from qagate.model.records import Item, Result
 from qagate.model.values import Status
 
@@ -62,7 +64,6 @@ def _records(sample: dict[str, str], line: int) -> Iterator[Item]:
 
 
 def _csv_samples(document: Document) -> Iterator[Item]:
-    import csv
 
     separator = _separator(document.head)
     if separator is None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
 from qagate.adapters.reports.common import Labels, count, iso_time, message, seconds, unshown
-from qagate.adapters.reports.junit_parts import FAILURES, RETRIES, SKIPS, Case, Passes, Suite
+from qagate.adapters.reports.junit_parts import FAILURES, RETRIES, SKIPS, CaseElement, Passes, SuiteElement
 from qagate.adapters.reports.xml_stream import Attributes, XmlReader, root_tag
 from qagate.model.records import Item, Notice, Result
 
@@ -26,10 +26,10 @@ def recognises(head: str) -> bool:
 
 
 def read(document: Document) -> Iterator[Item]:
-    return _Reader().read(document)
+    return _JunitReader().read(document)
 
 
-class _Reader(XmlReader):
+class _JunitReader(XmlReader):
     """`start` and `end` run for each of a million cases, so a plain pass makes no further call."""
 
     roots = _SUITES
@@ -37,13 +37,13 @@ class _Reader(XmlReader):
     def __init__(self) -> None:
         super().__init__()
         self.parser.CommentHandler = self._comment
-        self.suites: list[Suite] = []
+        self.suites: list[SuiteElement] = []
         self.passes = Passes(self.items)
         self.tests, self.lines = self.passes.tests, self.passes.lines
         # The open case; `case` is built only once it turns out to be more than a plain pass.
         self.attributes: Attributes | None = None
         self.line = 0
-        self.case: Case | None = None
+        self.case: CaseElement | None = None
         self.child: Attributes = {}
         self.failures = 0
 
@@ -88,8 +88,8 @@ class _Reader(XmlReader):
         elif tag in _SUITES:
             self._close_suite()
 
-    def _case(self) -> Case:
-        self.case = self.case or Case()
+    def _case(self) -> CaseElement:
+        self.case = self.case or CaseElement()
         return self.case
 
     def _property(self, name: str, value: str) -> None:
@@ -110,12 +110,12 @@ class _Reader(XmlReader):
         if self.attributes is not None:
             self._case().add(tag, self.child, detail)
             return
-        case, suite = Case(), self.suites[-1]
+        case, suite = CaseElement(), self.suites[-1]
         case.add(tag, self.child, detail)
         self._emit(case, suite.name or "(test suite)", {}, suite.line)
 
     def _close_case(self, attributes: Attributes) -> None:
-        case, self.case, self.attributes = self.case or Case(), None, None
+        case, self.case, self.attributes = self.case or CaseElement(), None, None
         name, group = attributes.get("name"), attributes.get("classname")
         self.failures += case.add_status(attributes)
         plain = case.status == "passed" and case.labels is None
@@ -131,7 +131,7 @@ class _Reader(XmlReader):
         else:
             self._emit(case, test, attributes, self.line)
 
-    def _emit(self, case: Case, test: str, attributes: Attributes, line: int) -> None:
+    def _emit(self, case: CaseElement, test: str, attributes: Attributes, line: int) -> None:
         suite = self.suites[-1]
         self.items.append(
             Result(
@@ -150,7 +150,7 @@ class _Reader(XmlReader):
         outer = self.suites[-1] if self.suites else None
         if outer:
             self.passes.settle(outer)
-        suite = Suite(attributes.get("name", ""), self.parser.CurrentLineNumber, outer)
+        suite = SuiteElement(attributes.get("name", ""), self.parser.CurrentLineNumber, outer)
         if "timestamp" in attributes:
             suite.time = iso_time(attributes["timestamp"]) or suite.time
         suite.claimed = sum(count(attributes.get(key, 0)) for key in ("failures", "errors"))

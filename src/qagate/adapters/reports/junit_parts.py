@@ -25,8 +25,8 @@ _NOT_SKIPS = ("Unable to find executable", "Required Files Missing", "Fixture de
 _BATCH_SIZE = 10_000
 
 
-class Suite:
-    def __init__(self, name: str, line: int, outer: Suite | None) -> None:
+class SuiteElement:
+    def __init__(self, name: str, line: int, outer: SuiteElement | None) -> None:
         self.name, self.line = name, line
         self.outer_titles: tuple[str, ...] = outer.titles if outer else ()
         self.titles: tuple[str, ...] = (*self.outer_titles, name) if name else self.outer_titles
@@ -36,7 +36,7 @@ class Suite:
         self.claimed = self.failures_before = 0
 
 
-class Case:
+class CaseElement:
     """The worst outcome that a case's children and attributes give."""
 
     def __init__(self) -> None:
@@ -83,7 +83,7 @@ class Passes:
         self._times: list[float] = []
         self._key: object = None
 
-    def settle(self, suite: Suite) -> None:
+    def settle(self, suite: SuiteElement) -> None:
         if not self.tests:
             return
         # A suite's name is commonly the start of each test id, which links just as the title would.
@@ -93,8 +93,8 @@ class Passes:
         if key != self._key:
             self.flush()
         if self._batch is None:
-            like = Result(status="passed", titles=titles, time=suite.time, **suite.labels.fields())
-            self._batch, self._key = Batch(like, [], []), key
+            common = Result(status="passed", titles=titles, time=suite.time, **suite.labels.fields())
+            self._batch, self._key = Batch(common, [], []), key
         self._batch.tests += self.tests
         self._batch.lines += self.lines
         if suite.time is not None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from qagate.adapters.base import Manifest
-from qagate.adapters.document import Document, Unreadable
+from qagate.adapters.document import Document
 from qagate.adapters.reports.common import count, unshown
 from qagate.adapters.reports.shapes import (
     Json,
@@ -18,7 +18,8 @@ from qagate.adapters.reports.shapes import (
     text,
     walk,
 )
-from qagate.model.evals import Measure
+from qagate.model.errors import Unreadable
+from qagate.model.measures import Measure
 from qagate.model.records import Item, Result
 from qagate.model.values import Status
 

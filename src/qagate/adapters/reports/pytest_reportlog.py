@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from qagate.adapters.base import Manifest
-from qagate.adapters.document import Document, Unreadable
+from qagate.adapters.document import Document
 from qagate.adapters.reports.common import Labels, epoch_time, message, outcome, seconds
 from qagate.adapters.reports.shapes import Json, checked, child, has_keys, json_line, test_id, text
+from qagate.model.errors import Unreadable
 from qagate.model.records import Item, Notice, Result
 from qagate.model.values import Status
 

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 import orjson
 
-from qagate.adapters.document import Document, Unreadable
+from qagate.adapters.document import Document
+from qagate.model.errors import Unreadable
 from qagate.model.limits import NESTING
 
 Json = dict[str, Any]

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 
 from qagate.adapters.base import Manifest
-from qagate.adapters.document import Document, Unreadable
+from qagate.adapters.document import Document
 from qagate.adapters.reports.common import message
 from qagate.adapters.reports.shapes import test_id
+from qagate.model.errors import Unreadable
 from qagate.model.limits import NESTING
 from qagate.model.records import Item, Notice, Result
 from qagate.model.values import Status, plural
@@ -34,7 +35,7 @@ def recognises(head: str) -> bool:
 
 
 def read(document: Document) -> Iterator[Item]:
-    stream = _Stream()
+    stream = _TapStream()
     for number, line in document.lines():
         yield from stream.add(line.decode(errors="replace").rstrip(), number)
     yield from stream.finish()
@@ -97,7 +98,7 @@ class _Level:
             yield Notice("run-incomplete", f"test {self.highest} is outside the plan", self.plan_line)
 
 
-class _Stream:
+class _TapStream:
     def __init__(self) -> None:
         self.levels = [_Level()]
         self.last: _Point | None = None

@@ -37,7 +37,7 @@ def recognises(head: str) -> bool:
 
 
 def read(document: Document) -> Iterator[Item]:
-    return _Reader().read(document)
+    return _TrxReader().read(document)
 
 
 class _Execution:
@@ -47,7 +47,7 @@ class _Execution:
         self.has_rows = self.row_failed = False
 
 
-class _Reader(XmlReader):
+class _TrxReader(XmlReader):
     """Results and the definitions that name them come in either order, so they are joined at the end."""
 
     roots = ("TestRun",)

@@ -7,7 +7,8 @@ from itertools import chain
 from typing import NoReturn
 from xml.parsers import expat
 
-from qagate.adapters.document import Document, Unreadable
+from qagate.adapters.document import Document
+from qagate.model.errors import Unreadable
 from qagate.model.limits import LINE_BYTES, MESSAGE_CHARS, MIB, NESTING
 from qagate.model.records import Item
 

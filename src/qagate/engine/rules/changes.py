@@ -9,17 +9,20 @@ from qagate.model.values import some_of
 
 
 def unmapped_changes(case: Case) -> Iterator[Finding]:
-    for change in case.changes if case.gate.regression else ():
-        if change.kind == "file" and not change.scenarios:
-            yield Finding(
-                code="change-unmapped",
-                effect="warn",
-                subject=change.name,
-                message="it has changed, and no scenario covers it",
-                fix="add it to a scenario's `covers`; `qagate impact` suggests which",
-                sources=tuple(Location(file.path) for file in case.setup.files if file.role == "catalog")[:1],
-                files=(change.name,),
-            )
+    if case.gate.regression:
+        for change in case.changes:
+            if change.kind == "file" and not change.scenarios:
+                yield Finding(
+                    code="change-unmapped",
+                    effect="warn",
+                    subject=change.name,
+                    message="it has changed, and no scenario covers it",
+                    fix="add it to a scenario's `covers`; `qagate impact` suggests which",
+                    sources=tuple(Location(file.path) for file in case.setup.files if file.role == "catalog")[
+                        :1
+                    ],
+                    files=(change.name,),
+                )
 
 
 def carried_changes(case: Case) -> Iterator[Finding]:

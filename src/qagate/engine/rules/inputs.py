@@ -1,14 +1,15 @@
-"""Inputs that are absent, damaged or empty, or that say themselves that something went wrong."""
+"""Evidence that is absent, damaged or empty, or that says itself that something went wrong."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from qagate.engine.case import Case
-from qagate.engine.redaction import excerpt
 from qagate.engine.wording import runnable
+from qagate.model.codes import CODES
 from qagate.model.finding import Finding
 from qagate.model.location import Location
 from qagate.model.records import Notice
+from qagate.text.redaction import excerpt
 
 _FIXES = {
     "evidence-unreadable": "produce the file again, or leave it out if it is not evidence",
@@ -43,10 +44,10 @@ def damaged_inputs(case: Case) -> Iterator[Finding]:
     results = case.results
     stale = {group.input for group in results.everything if results.is_stale(group)}
     stale -= {group.input for group in results.everything if not results.is_stale(group)}
-    stale -= {found.input for found in case.tally.others} if stale else set()
+    stale -= {found.input for found in case.tally.check_records} if stale else set()
     for source, notice in case.tally.notices:
         # Like a stale run, a report about other code says nothing about this code's run.
-        if not (notice.code.startswith("run-") and source in stale):
+        if not (CODES[notice.code].about == "run" and source in stale):
             finding = notice_finding(source.path, notice, case.canaries)
             yield replace(finding, suites=runnable(case, [source.suite]))
     for source in case.tally.empty:
@@ -58,3 +59,34 @@ def damaged_inputs(case: Case) -> Iterator[Finding]:
             fix="check the runner's filters and where it looks for tests",
             sources=(Location(source.path),),
         )
+
+
+def no_results(case: Case) -> Iterator[Finding]:
+    """Absence of failure is not evidence."""
+    if not any(outcomes.any_passed() for outcomes in case.tests.values()):
+        yield Finding(
+            code="no-results",
+            subject="results",
+            message="no test has a pass that counts" if case.results.groups else "there are no results",
+            fix="run the tests on the candidate, and give their report or ledger to `qagate verify`",
+            sources=tuple(Location(source.path) for source in case.request.inputs[:3]),
+        )
+
+
+def invalid_artifacts(case: Case) -> Iterator[Finding]:
+    """What a result points to must be there, unaltered."""
+    for group in case.results.groups:
+        if not group.details or case.results.is_stale(group):
+            continue
+        for index, result in group.details.items():
+            for artifact in result.artifacts:
+                state = case.world.artifact(group.input.path, artifact.path)
+                if state.sha256 != artifact.sha256:
+                    yield Finding(
+                        code="artifact-invalid",
+                        subject=artifact.path,
+                        message=f"the artifact {state.problem or 'has changed since it was recorded'}",
+                        fix="put the recorded file back, in the ledger's folder or below it",
+                        sources=(group.at(index),),
+                        scenarios=case.ids(group),
+                    )

@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Iterator
 
 from qagate.engine.case import Case
-from qagate.engine.obligations import Proof
+from qagate.engine.obligations import JudgedObligation
 from qagate.engine.outcomes import Outcome
-from qagate.engine.slots import Slot
+from qagate.engine.specs import ObligationSpec
 from qagate.engine.wording import failure_fix, place_text, run_command, said, sources
 from qagate.model.decision import State
 from qagate.model.finding import Effect, Finding
@@ -27,92 +27,116 @@ _FIXES = {
 
 
 def open_obligations(case: Case) -> Iterator[Finding]:
-    for proofs in case.proofs.values():
-        none_applies = all(map(_does_not_apply, proofs))
-        missing = [proof for proof in proofs if proof.state == "missing" and proof.slot.required]
+    for obligations in case.obligations.values():
+        none_applies = all(map(_does_not_apply, obligations))
+        missing = [
+            obligation
+            for obligation in obligations
+            if obligation.state == "missing" and obligation.spec.required
+        ]
         elsewhere = _elsewhere(missing[0]) if missing else ""
-        yield from (_missing(case, proof, elsewhere) for proof in missing)
-        for proof in proofs:
-            for state, outcomes in _states(proof, none_applies):
-                yield _finding(case, proof, state, outcomes, _effect(case, proof, state, none_applies))
+        yield from (_missing(case, obligation, elsewhere) for obligation in missing)
+        for obligation in obligations:
+            for state, outcomes in _states(obligation, none_applies):
+                yield _finding(
+                    case, obligation, state, outcomes, _effect(case, obligation, state, none_applies)
+                )
 
 
-def _does_not_apply(proof: Proof) -> bool:
+def _does_not_apply(obligation: JudgedObligation) -> bool:
     """Age aside."""
-    if not proof.notable or proof.state in ("failed", "passed"):
+    if not obligation.notable or obligation.state in ("failed", "passed"):
         return False
-    own = all({one.state, *one.ageless} & PASSES == {"not_applicable"} for one in proof.notable)
-    return own and not any(outcomes.any_passed() for outcomes in proof.outcomes)
+    own = all(
+        {one.state, *one.states_but_for_age} & PASSES == {"not_applicable"} for one in obligation.notable
+    )
+    return own and not any(outcomes.any_passed() for outcomes in obligation.outcomes)
 
 
-def _states(proof: Proof, none_applies: bool) -> Iterator[tuple[State, list[Outcome]]]:
+def _states(obligation: JudgedObligation, none_applies: bool) -> Iterator[tuple[State, list[Outcome]]]:
     """Its state if that is worth a finding, and any that only age has put out of sight."""
-    if proof.state in _VERBS and (proof.slot.required or proof.state == "failed"):
-        yield proof.state, [outcome for outcome in proof.notable if outcome.state == proof.state]
+    if obligation.state in _VERBS and (obligation.spec.required or obligation.state == "failed"):
+        yield (
+            obligation.state,
+            [outcome for outcome in obligation.notable if outcome.state == obligation.state],
+        )
     # A waiver for the state that age has brought must not lift a block that was there before.
-    if proof.slot.required and proof.state != "failed" and any(one.ageless for one in proof.notable):
+    if (
+        obligation.spec.required
+        and obligation.state != "failed"
+        and any(one.states_but_for_age for one in obligation.notable)
+    ):
         hidden: tuple[State, ...] = ("unverified", "skipped", "flaky")
         for state in (*hidden, "not_applicable") if none_applies else hidden:
-            outcomes = [one for one in proof.notable if state == one.state or state in one.ageless]
-            if outcomes and state != proof.state:
+            outcomes = [
+                one for one in obligation.notable if state == one.state or state in one.states_but_for_age
+            ]
+            if outcomes and state != obligation.state:
                 yield state, outcomes
 
 
-def _effect(case: Case, proof: Proof, state: State, none_applies: bool) -> Effect:
+def _effect(case: Case, obligation: JudgedObligation, state: State, none_applies: bool) -> Effect:
     if state == "flaky":
         return case.gate.flaky
     if state == "not_applicable":
         return "block" if none_applies else "warn"
-    return "block" if proof.slot.required else "warn"
+    return "block" if obligation.spec.required else "warn"
 
 
-def _finding(case: Case, proof: Proof, state: State, outcomes: list[Outcome], effect: Effect) -> Finding:
+def _finding(
+    case: Case, obligation: JudgedObligation, state: State, outcomes: list[Outcome], effect: Effect
+) -> Finding:
     first, more = outcomes[0], len(outcomes) - 1
-    doubt = first.doubt if first.state == state else None
-    message = f"{first.test} {_VERBS[state]}" + (f": {doubt.why}" if doubt else said(case, first))
-    fix = failure_fix(first) if state == "failed" else _FIXES.get(state) or (doubt and doubt.fix)
+    shortfall = first.shortfall if first.state == state else None
+    message = f"{first.test} {_VERBS[state]}" + (f": {shortfall.why}" if shortfall else said(case, first))
+    fix = failure_fix(first) if state == "failed" else _FIXES.get(state) or (shortfall and shortfall.fix)
     return Finding(
         code=f"obligation-{state.replace('_', '-')}",
         effect=effect,
-        subject=proof.slot.id,
+        subject=obligation.spec.id,
         message=message + (f" (and {plural(more, 'other test')})" if more else ""),
-        fix=fix or _how_to_prove(case, proof, state),
-        sources=sources([hit for outcome in outcomes[:10] for hit in outcome.hits]),
-        scenarios=(proof.slot.scenario.id,),
-        suites=proof.suites,
-        files=doubt.files if doubt else (),
+        fix=fix or _how_to_prove(case, obligation, state),
+        sources=sources([ref for outcome in outcomes[:10] for ref in outcome.refs]),
+        scenarios=(obligation.spec.scenario.id,),
+        suites=obligation.suites,
+        files=shortfall.files if shortfall else (),
     )
 
 
-def _elsewhere(proof: Proof) -> str:
-    places = sorted({place_text(*place).strip() or "with no level or env" for place in proof.others})
+def _elsewhere(obligation: JudgedObligation) -> str:
+    places = sorted({place_text(*place).strip() or "with no level or env" for place in obligation.others})
     return f"; it has results only {', '.join(places[:3])}" if places else ""
 
 
-def _missing(case: Case, proof: Proof, elsewhere: str) -> Finding:
-    slot = proof.slot
-    wanted = (f" at {' or '.join(slot.levels)}" if slot.levels else "") + place_text(None, slot.cell)
+def _missing(case: Case, obligation: JudgedObligation, elsewhere: str) -> Finding:
+    spec = obligation.spec
+    wanted = (f" at {' or '.join(spec.levels)}" if spec.levels else "") + place_text(None, spec.cell)
     return Finding(
         code="obligation-missing",
-        subject=slot.id,
-        message=f"no {'manual ' if slot.manual else ''}result for {slot.scenario.id}{wanted}{elsewhere}",
-        fix=_how_to_prove(case, proof, "missing"),
-        sources=(case.catalog.place("scenario", slot.scenario.id),),
-        scenarios=(slot.scenario.id,),
-        suites=proof.suites,
+        subject=spec.id,
+        message=f"no {'manual ' if spec.manual else ''}result for {spec.scenario.id}{wanted}{elsewhere}",
+        fix=_how_to_prove(case, obligation, "missing"),
+        sources=(case.catalog.place("scenario", spec.scenario.id),),
+        scenarios=(spec.scenario.id,),
+        suites=obligation.suites,
     )
 
 
-def _how_to_prove(case: Case, proof: Proof, state: State) -> str:
-    slot = proof.slot
-    if slot.manual:
-        return record_command(slot)
-    command = run_command(case, proof.suites, slot.cell)
+def _how_to_prove(case: Case, obligation: JudgedObligation, state: State) -> str:
+    spec = obligation.spec
+    if spec.manual:
+        return record_command(spec)
+    command = run_command(case, obligation.suites, spec.cell)
     if state == "skipped":
         return "let the test run instead of being skipped" + (f", then {command}" if command else "")
-    if command and state == "missing" and not proof.others and case.fresh_suites.issuperset(proof.suites):
+    if (
+        command
+        and state == "missing"
+        and not obligation.others
+        and case.fresh_suites.issuperset(obligation.suites)
+    ):
         # The suite has run, and running it again would change nothing.
-        name = slot.scenario.id
+        name = spec.scenario.id
         return (
             f"no test is linked to it: put {name} in a test's name, or a glob under `tests`, then {command}"
         )
@@ -120,14 +144,30 @@ def _how_to_prove(case: Case, proof: Proof, state: State) -> str:
         return command
     if state != "missing":
         return "run its tests again on the candidate"
-    needs = [*(f"the level {level}" for level in slot.levels[:1]), *filter(None, [pairs_text(slot.cell)])]
-    return f"run a test that is named or tagged {slot.scenario.id}" + (
+    needs = [*(f"the level {level}" for level in spec.levels[:1]), *filter(None, [pairs_text(spec.cell)])]
+    return f"run a test that is named or tagged {spec.scenario.id}" + (
         f", and give it {' and '.join(needs)}" if needs else ""
     )
 
 
-def record_command(slot: Slot) -> str:
-    levels = [level for level in slot.levels if slot.scenario.is_manual_at(level)]
+def record_command(spec: ObligationSpec) -> str:
+    levels = [level for level in spec.levels if spec.scenario.is_manual_at(level)]
     flags = [word for level in levels[:1] for word in ("--level", level)]
-    flags += [word for key, value in slot.cell for word in ("--env", f"{key}={value}")]
-    return shlex.join(["qagate", "record", slot.scenario.id, "--status", "passed", *flags])
+    flags += [word for key, value in spec.cell for word in ("--env", f"{key}={value}")]
+    return shlex.join(["qagate", "record", spec.scenario.id, "--status", "passed", *flags])
+
+
+def corrected_results(case: Case) -> Iterator[Finding]:
+    """A correction undoes a manual result, and stays visible."""
+    for old, new in case.results.corrected.items():
+        before, after = old.common, new.common
+        yield Finding(
+            code="result-corrected",
+            effect="warn",
+            subject=before.test or before.scenarios[0],
+            message=f"{before.by} recorded {before.status}, and {after.by} corrected it to {after.status}: "
+            f"{case.message(new, 0) or after.reason}",
+            fix="check that the correction is right",
+            sources=(old.at(), new.at()),
+            scenarios=case.ids(old),
+        )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from qagate.engine.case import Case
-from qagate.engine.freshness import Doubt
+from qagate.engine.freshness import Shortfall
 from qagate.engine.group import Group, Place
 from qagate.engine.results import digests_of
 from qagate.engine.wording import runnable
@@ -20,28 +20,32 @@ def missing_provenance(case: Case) -> Iterator[Finding]:
     def proven(place: Place) -> set[int]:
         return digests_of(filter(results.proves, results.by_place[place]))
 
-    unverified: dict[tuple[str, Doubt], list[Group]] = defaultdict(list)
-    anonymous = []
+    unverified: dict[tuple[str, Shortfall], list[Group]] = defaultdict(list)
+    no_provenance = []
     for group in results.groups:
-        standing = results.overall(group)
+        validity = results.overall(group)
         # Age is left aside: a pass that blocks does not stop blocking by growing old.
-        if group.like.status not in PASSES or standing.stale:
+        if group.common.status not in PASSES or validity.stale:
             continue
-        if standing.unverified and case.is_loose(group) and not proven(group.place).issuperset(group.digests):
-            unverified[group.input.path, standing.unverified].append(group)
-        elif standing.anonymous and case.gate.provenance == "optional":
-            anonymous.append(group)
-    for (path, doubt), groups in unverified.items():
+        if (
+            validity.unverified
+            and case.is_outside_required(group)
+            and not proven(group.place).issuperset(group.digests)
+        ):
+            unverified[group.input.path, validity.unverified].append(group)
+        elif validity.no_provenance and case.gate.provenance == "optional":
+            no_provenance.append(group)
+    for (path, shortfall), groups in unverified.items():
         yield Finding(
             code="provenance-missing",
             subject=path,
-            message=f"{_passes(groups)} cannot count: {doubt.why}",
-            fix=doubt.fix or "capture it with `qagate run`",
+            message=f"{_passes(groups)} cannot count: {shortfall.why}",
+            fix=shortfall.fix or "capture it with `qagate run`",
             sources=(groups[0].at(),),
             suites=runnable(case, [group.suite for group in groups]),
         )
-    if anonymous:
-        yield _warning(case, anonymous)
+    if no_provenance:
+        yield _warning(case, no_provenance)
 
 
 def _warning(case: Case, groups: list[Group]) -> Finding:

@@ -14,10 +14,11 @@ def unknown_scenarios(case: Case) -> Iterator[Finding]:
     catalog, unknown = case.catalog, dict(case.tally.unknown)
     named = [(signal.scenarios, at) for signal, at in case.tally.signals]
     named += [(defect.scenarios, at) for defect, at in case.setup.defects if not defect.closed]
-    for names, at in named if case.setup.policy.catalog else ():
-        for name in names:
-            if name.casefold() not in catalog.scenarios:
-                unknown.setdefault(name, at)
+    if case.setup.policy.catalog:
+        for names, at in named:
+            for name in names:
+                if name.casefold() not in catalog.scenarios:
+                    unknown.setdefault(name, at)
     for number, (name, at) in enumerate(sorted(unknown.items(), key=lambda item: item[0])):
         retired = name.casefold() in catalog.retired
         fix = "name a scenario that the catalog has"

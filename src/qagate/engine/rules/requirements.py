@@ -1,4 +1,4 @@
-"""Requirements and risks that scenarios do not answer."""
+"""Requirements and risks that scenarios do not answer, and defects that are not closed."""
 
 from collections.abc import Iterator
 
@@ -9,24 +9,25 @@ from qagate.model.values import some_of
 
 
 def requirement_gaps(case: Case) -> Iterator[Finding]:
-    for requirement in case.catalog.requirements if case.gate.requirements else ():
-        if not requirement.criteria:
-            yield Finding(
-                code="requirement-gap",
-                subject=requirement.id,
-                message="the requirement has no acceptance criteria",
-                fix="add `criteria` to it, each with the scenarios that prove it",
-                sources=(case.catalog.place("requirement", requirement.id),),
-            )
-        for criterion in requirement.criteria:
-            if not criterion.scenarios:
+    if case.gate.requirements:
+        for requirement in case.catalog.requirements:
+            if not requirement.criteria:
                 yield Finding(
                     code="requirement-gap",
-                    subject=criterion.id,
-                    message=f"this criterion of {requirement.id} has no scenario",
-                    fix="list the scenarios that prove it",
-                    sources=(case.catalog.place("criterion", criterion.id),),
+                    subject=requirement.id,
+                    message="the requirement has no acceptance criteria",
+                    fix="add `criteria` to it, each with the scenarios that prove it",
+                    sources=(case.catalog.place("requirement", requirement.id),),
                 )
+            for criterion in requirement.criteria:
+                if not criterion.scenarios:
+                    yield Finding(
+                        code="requirement-gap",
+                        subject=criterion.id,
+                        message=f"this criterion of {requirement.id} has no scenario",
+                        fix="list the scenarios that prove it",
+                        sources=(case.catalog.place("criterion", criterion.id),),
+                    )
 
 
 def unverified_risks(case: Case) -> Iterator[Finding]:
@@ -42,4 +43,20 @@ def unverified_risks(case: Case) -> Iterator[Finding]:
                 message=f"a {risk.level} risk {lack}" + (risk.title and f": {risk.title}"),
                 fix="prove its scenarios, or accept the risk with a waiver",
                 sources=(case.catalog.place("risk", risk.id),),
+            )
+
+
+def open_defects(case: Case) -> Iterator[Finding]:
+    for defect, at in case.setup.defects:
+        if not defect.closed:
+            fixed = defect.status.casefold() == "fixed"
+            title = f": {defect.title}" if defect.title else ""
+            yield Finding(
+                code="defect-open",
+                effect="block" if defect.severity in case.gate.defects else "warn",
+                subject=defect.id,
+                message=f"a {defect.severity} defect is {defect.status}{title}",
+                fix=f"{'' if fixed else 'fix it, '}verify the fix, and set its status to closed",
+                sources=(at,),
+                scenarios=defect.scenarios,
             )

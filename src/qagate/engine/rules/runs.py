@@ -1,14 +1,15 @@
 """Runs that did not finish, or that failed in a way that no blocking failure explains."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from qagate.engine.case import Case
-from qagate.engine.redaction import excerpt
 from qagate.engine.tally import RunTally
-from qagate.engine.wording import run_command, runnable
+from qagate.engine.wording import place_text, run_command, runnable
 from qagate.model.finding import Finding
 from qagate.model.location import Location
-from qagate.model.values import plural
+from qagate.model.values import Pairs, pairs, some_of
+from qagate.text.redaction import excerpt
 
 
 def untrusted_runs(case: Case, found: Iterable[Finding]) -> Iterator[Finding]:
@@ -18,10 +19,10 @@ def untrusted_runs(case: Case, found: Iterable[Finding]) -> Iterator[Finding]:
     scenarios = {name for f in blocking if f.code == "obligation-failed" for name in f.scenarios}
     live = case.results.runs.live
     exits = {tally: _unexplained_exit(case, tally, tests, scenarios) for tally in live}
-    clean = frozenset(one.run for one in live if not (_unfinished(one) or _miscount(one) or exits[one]))
+    clean = frozenset(one.run for one in live if one.is_whole and not exits[one])
     for tally in live:
-        retried, miscount = tally.run in case.results.runs.retried_by(clean), _miscount(tally)
-        if cause := miscount or _unfinished(tally):
+        retried, miscount = tally.run in case.results.runs.retried_by(clean), tally.miscount
+        if cause := miscount or tally.unfinished:
             yield _finding(case, tally, "run-incomplete", cause, healed=retried and not miscount)
         if code := exits[tally]:
             healed = retried and (bool(cause) or case.gate.reruns == "allow")
@@ -29,38 +30,25 @@ def untrusted_runs(case: Case, found: Iterable[Finding]) -> Iterator[Finding]:
             yield _finding(case, tally, "run-failed", message, healed=healed)
 
 
-def _unfinished(tally: RunTally) -> str | None:
-    if not tally.ends:
-        return "it has no end: it was killed, is still going, or its ledger was cut"
-    return next((end.error for end in tally.ends if end.error), None)
-
-
-def _miscount(tally: RunTally) -> str | None:
-    for end in tally.ends:
-        if end.records not in (None, tally.records):
-            return f"it wrote {plural(end.records or 0, 'record')}, but the ledger holds {tally.records:,}"
-    return None
-
-
 def _unexplained_exit(case: Case, tally: RunTally, tests: set[str], scenarios: set[str]) -> int | None:
     codes = [end.exit_code for end in tally.ends if end.exit_code]
     if not codes:
         return None
-    failed = [group for group in case.results.runs.groups[tally.run] if group.like.status == "failed"]
+    failed = [group for group in case.results.runs.groups[tally.run] if group.common.status == "failed"]
     if any(not tests.isdisjoint(g.names or ()) or not scenarios.isdisjoint(case.ids(g)) for g in failed):
         return None
-    failed_trial = any(getattr(record, "status", None) in ("failed", "error") for record in tally.others)
-    suite = case.setup.policy.suites.get(tally.input.suite_of(tally.run) or "")
-    tolerated = suite.tolerate_exit if suite and (failed or failed_trial) else ()
+    has_cause = failed or any(record.explains_exit for record in tally.check_records)
+    suite = case.setup.policy.suites.get(tally.suite or "")
+    tolerated = suite.tolerate_exit if suite and has_cause else ()
     return next((code for code in codes if code not in tolerated), None)
 
 
 def _finding(case: Case, tally: RunTally, code: str, cause: str, *, healed: bool) -> Finding:
-    suite = tally.input.suite_of(tally.run)
+    suite = tally.suite
     suites = runnable(case, [suite])
     if healed:
         fix = "nothing, since a later run made up for it"
-    elif code == "run-failed" and not _unfinished(tally):
+    elif code == "run-failed" and not tally.unfinished:
         fix = (
             "fix what the command reported; if that code only means that a test failed, "
             "list it in the suite's `tolerate_exit`"
@@ -79,3 +67,23 @@ def _finding(case: Case, tally: RunTally, code: str, cause: str, *, healed: bool
         sources=(*(Location(tally.input.path, end.line) for end in tally.ends[:1]), tally.at),
         suites=suites,
     )
+
+
+def missing_shards(case: Case) -> Iterator[Finding]:
+    """A run split into shards needs every one."""
+    splits: dict[tuple[str | None, str | None, Pairs, int], dict[int, RunTally]] = defaultdict(dict)
+    for tally in case.results.runs.live:
+        if (run := tally.run).shard:
+            level = run.level and run.level.casefold()
+            splits[tally.suite, level, pairs(run.env), run.shard[1]][run.shard[0]] = tally
+    for (suite, _, env, total), present in splits.items():
+        if lost := [f"{index}/{total}" for index in range(1, total + 1) if index not in present]:
+            first = next(iter(present.values())).run
+            yield Finding(
+                code="run-incomplete",
+                subject=suite or "shards",
+                message=f"no fresh run{place_text(first.level, env)} is shard {some_of(lost)}",
+                fix="run the shards that are missing, and give every shard's ledger to `qagate verify`",
+                sources=tuple(tally.at for _, tally in sorted(present.items())[:3]),
+                suites=runnable(case, [suite]),
+            )

@@ -32,10 +32,10 @@ def _stale_tests(case: Case) -> Iterator[tuple[Group, Sequence[int]]]:
         return digests_of(filter(results.is_current, results.by_place[place]))
 
     for group in results.groups:
-        if results.is_current(group) or not (case.is_loose(group) or _would_block(case, group)):
+        if results.is_current(group) or not (case.is_outside_required(group) or _would_block(case, group)):
             continue
         indexes = results.remaining(group, None) if results.is_stale(group) else range(len(group))
-        if indexes and group.like.status != "failed" and (others := current(group.place)):
+        if indexes and group.common.status != "failed" and (others := current(group.place)):
             indexes = [index for index in indexes if group.digests[index] not in others]
         if indexes:
             yield group, indexes
@@ -43,25 +43,27 @@ def _stale_tests(case: Case) -> Iterator[tuple[Group, Sequence[int]]]:
 
 def _would_block(case: Case, group: Group) -> bool:
     return (
-        group.like.status == "failed" and case.matters(group) and not any(case.homes(group, stale_too=True))
+        group.common.status == "failed"
+        and case.matters(group)
+        and not any(case.obligations_of(group, stale_too=True))
     )
 
 
 def _finding(case: Case, source: Input, stale: _Stale, only_stale: bool) -> Finding:
-    failed = [(group, indexes) for group, indexes in stale if group.like.status == "failed"]
+    failed = [(group, indexes) for group, indexes in stale if group.common.status == "failed"]
     group, indexes = (failed or stale)[0]
-    standing = case.results.overall(group)
-    doubt = standing.stale or standing.lapsed
-    assert doubt is not None
-    fix = doubt.fix or run_again(case, group)
+    validity = case.results.overall(group)
+    shortfall = validity.stale or validity.aged
+    assert shortfall is not None
+    fix = shortfall.fix or run_again(case, group)
     if failed:
         more = sum(len(own) for _, own in failed) - 1
         what = group.name(indexes[0]) + (f" and {plural(more, 'other')}" if more else "")
-        message = f"{what} failed, and no fresh run has replaced that: {doubt.why}"
+        message = f"{what} failed, and no fresh run has replaced that: {shortfall.why}"
     else:
         number = sum(len(own) for _, own in stale)
-        message = f"{plural(number, 'result')} {'is' if number == 1 else 'are'} stale: {doubt.why}"
-    if group.like.run and standing.stale:
+        message = f"{plural(number, 'result')} {'is' if number == 1 else 'are'} stale: {shortfall.why}"
+    if group.common.run and validity.stale:
         fix += "; if those tests are gone, `qagate prune` archives their runs"
     return Finding(
         code="evidence-stale",
@@ -71,5 +73,5 @@ def _finding(case: Case, source: Input, stale: _Stale, only_stale: bool) -> Find
         fix=fix,
         sources=tuple(one.at(own[0]) for one, own in (failed or stale)[:10]),
         suites=runnable(case, [one.suite for one, _ in failed or stale]),
-        files=doubt.files,
+        files=shortfall.files,
     )

@@ -33,7 +33,7 @@ def _tests_by_cell(case: Case, suite: str) -> Counter[Pairs]:
     results = case.results
     groups: dict[Place, list[Group]] = defaultdict(list)
     for group in results.groups:
-        failed = group.like.status == "failed" and not results.is_stale(group)
+        failed = group.common.status == "failed" and not results.is_stale(group)
         if group.suite == suite and (failed or results.proves(group)):
             groups[group.place].append(group)
     cells = CellIndex(case.setup.policy.suites[suite].matrix.cells)

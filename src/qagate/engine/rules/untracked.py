@@ -12,7 +12,7 @@ def untracked_sources(case: Case) -> Iterator[Finding]:
     lacking: set[str] = set()
     places: list[Location] = []
     for tally in case.results.runs.live:
-        comparison = case.appraiser.comparison(tally.run)
+        comparison = case.validity_rules.comparison(tally.run)
         if paths := set(filter(case.freshness.matters, comparison.lacking if comparison else ())):
             lacking |= paths
             places.append(tally.at)

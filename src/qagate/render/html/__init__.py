@@ -1,25 +1,36 @@
 """A decision as one page that needs no network and no other file."""
 
 from base64 import b64encode
+from dataclasses import replace
+from functools import cache
 from hashlib import sha256
 from importlib.resources import files
+from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, TemplateNotFound
 from markupsafe import Markup
 
-from qagate.model.codes import CODES
+from qagate.checks.kind import figures_in, load_kind
+from qagate.checks.registry import Registration
+from qagate.model.codes import code_named
 from qagate.model.decision import MARKER, Decision
+from qagate.model.finding import Finding
 from qagate.model.values import plural, some_of
-from qagate.render import evals, phrases
-from qagate.render.coverage import coverage
-from qagate.render.effects import Effects
-from qagate.render.html import figures
-from qagate.render.html.findings import card
 from qagate.render.html.scenarios import ScenarioMap
-from qagate.render.lines import clean
-from qagate.render.logs import log_facts
+from qagate.render.proven import proven_table
+from qagate.text.lines import clean, plain
+from qagate.views import phrases
+from qagate.views.effects import Effects
+from qagate.views.paths import Paths, Step
 
 _TESTS_SHOWN = 10
+
+
+class _CheckSection(NamedTuple):
+    id: str
+    title: str
+    body: Markup
+    reads_files: bool
 
 
 def render(decision: Decision) -> str:
@@ -34,15 +45,34 @@ def render(decision: Decision) -> str:
         allowed=f"style-src '{_digest(style)}'; script-src '{_digest(script)}'",
         summary=phrases.summary(decision),
         counts=phrases.counts_text(decision),
-        cards=lambda effect: [card(effects.paths, finding) for finding in decision.having(effect)],
-        coverage=coverage(decision),
+        cards=lambda effect: [_card(effects.paths, finding) for finding in decision.having(effect)],
+        proven_table=proven_table(decision),
         grid=ScenarioMap(decision, effects),
+        checks=[_section(decision, *shown) for shown in figures_in(decision)],
     )
 
 
+def _card(paths: Paths, finding: Finding) -> tuple[Finding, str, list[Step]]:
+    # The page has the message in the card's heading, and draws the timeline itself.
+    path = paths.finding(replace(finding, timeline=()))
+    return finding, path.title, [step for step in path.steps if step.label != "what"]
+
+
+def _section(decision: Decision, registration: Registration, figures: object) -> _CheckSection:
+    kind = load_kind(registration)
+    try:
+        template = _environment().get_template(f"{registration.key}/section.html")
+    except TemplateNotFound:
+        body = Markup('<pre class="card scroll">{}</pre>').format(plain(kind.lines(figures)))
+    else:
+        body = Markup(template.render(decision=decision, **kind.page_helpers))
+    return _CheckSection(registration.key, kind.title, body, registration.reads_files)
+
+
+@cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader(__name__),
+        loader=ChoiceLoader([PackageLoader(__name__), PackageLoader("qagate.checks", "")]),
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_visible,
@@ -50,7 +80,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals |= {"codes": CODES, "figures": figures, "wording": evals, "log_parts": log_facts}
+    environment.globals |= {"code_named": code_named}
     environment.filters |= {
         "plural": plural,
         "some_of": some_of,

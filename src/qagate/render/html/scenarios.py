@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from qagate.model.decision import STATES, Decision, Obligation, ScenarioRecord
-from qagate.render.coverage import ANY_LEVEL
-from qagate.render.effects import Effects, state_text
-from qagate.render.lines import clean
-from qagate.render.steps import Step, steps
+from qagate.render.proven import ANY_LEVEL
+from qagate.text.lines import clean
+from qagate.views.effects import Effects, state_text
+from qagate.views.paths import Step
 
 # How an obligation is drawn, the worst first: by its effect, or else by whether it passed.
 TONES = ("block", "warn", "waived", "idle", "pass")
@@ -27,7 +27,7 @@ class Chip(NamedTuple):
     tone: str
 
 
-class Row(NamedTuple):
+class ScenarioRow(NamedTuple):
     scenario: ScenarioRecord
     chips: list[Chip]
     cells: dict[str, list[Chip]]
@@ -35,10 +35,11 @@ class Row(NamedTuple):
     worst: int
 
 
-class Path(NamedTuple):
+class CellPath(NamedTuple):
     id: str
     title: str
-    steps: list[Step]
+    # Each step's label, text and aside, as the page's script reads them.
+    steps: list[list[str]]
 
 
 class ScenarioMap:
@@ -55,12 +56,12 @@ class ScenarioMap:
         self.states = [state for state in STATES if state in found]
         self.paths = [_path(obligation, effects) for obligation in decision.obligations]
 
-    def named(self, ids: Iterable[str]) -> list[Row]:
+    def named(self, ids: Iterable[str]) -> list[ScenarioRow]:
         """These scenarios, the worst first. One that is retired has no row."""
         keys = dict.fromkeys(map(str.casefold, ids))
         return sorted((self._rows[key] for key in keys if key in self._rows), key=lambda row: row.worst)
 
-    def _urgency(self, row: Row) -> tuple[bool, int, int]:
+    def _urgency(self, row: ScenarioRow) -> tuple[bool, int, int]:
         """What has a finding, then what is required; otherwise the catalog's order within a priority."""
         scenario = row.scenario
         is_quiet = TONES[row.worst] in ("idle", "pass")
@@ -75,14 +76,15 @@ def _chip(number: int, obligation: Obligation, effects: Effects) -> Chip:
     return Chip(number, obligation.id, (level or ANY_LEVEL).casefold(), level, cell, obligation.state, tone)
 
 
-def _row(scenario: ScenarioRecord, chips: list[Chip]) -> Row:
+def _row(scenario: ScenarioRecord, chips: list[Chip]) -> ScenarioRow:
     cells: dict[str, list[Chip]] = {}
     for chip in chips:
         cells.setdefault(chip.column, []).append(chip)
-    return Row(scenario, chips, cells, min((TONES.index(chip.tone) for chip in chips), default=0))
+    return ScenarioRow(scenario, chips, cells, min((TONES.index(chip.tone) for chip in chips), default=0))
 
 
-def _path(obligation: Obligation, effects: Effects) -> Path:
-    title = effects.paths.scenarios[obligation.scenario].title
+def _path(obligation: Obligation, effects: Effects) -> CellPath:
+    path = effects.path(obligation)
     state = Step("state", state_text(obligation), "" if obligation.required else "not required")
-    return Path(clean(obligation.id), clean(title), [state, *steps(effects.path(obligation))])
+    steps = [[step.label, clean(step.text), clean(step.aside)] for step in (state, *path.steps)]
+    return CellPath(clean(obligation.id), clean(path.title), steps)

@@ -1,0 +1,178 @@
+"""An observed run: its record is written before the tests start, and their results after they end."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from qagate.capture import ledger, runs
+from qagate.capture.cells import this_os
+from qagate.capture.destination import RunOutcome, files_at, new_transcript, outcome_of
+from qagate.capture.leftovers import Leftovers
+from qagate.capture.manual_artifacts import artifact_folder
+from qagate.capture.source import Snapshot
+from qagate.capture.transcript import NestedRun
+from qagate.engine.links import Linker
+from qagate.model.records import Artifact, Item, Result
+from qagate.model.values import some_of
+from qagate.project.evidence import EvidenceFile, gather, members
+from qagate.project.inputs import read_items
+from qagate.project.opening import Project
+from qagate.world.artifacts import sha256_of
+from qagate.world.discovery import expand_all
+
+# The message that the pytest reporter gives a test that was deselected.
+_DESELECTED = "deselected"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunSpec:
+    """What a run is. `reports` and `logs` are globs, each with the folder that it starts from."""
+
+    ledger: Path
+    suite: str
+    command: str
+    level: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    facts: Mapping[str, str] = field(default_factory=dict)
+    shard: tuple[int, int] | None = None
+    reports: Sequence[tuple[Path, str]] = ()
+    logs: Sequence[tuple[Path, str]] = ()
+    # Reports that the run writes and qagate does not read.
+    other_outputs: Sequence[Path] = ()
+    # A folder of qagate's own, whose path would mean nothing in a message.
+    scratch: Path | None = None
+
+
+@contextmanager
+def observed(project: Project, job: RunSpec) -> Iterator["ObservedRun"]:
+    """Begins the run. Unless `finish` is called inside, it stays incomplete, and the gate blocks."""
+    observation = ObservedRun(project, job)
+    with ExitStack() as alive:
+        # Inside the ledger's lock, a folder that cannot be written is reported as the ledger's fault.
+        with ledger.locked(job.ledger):
+            alive.enter_context(runs.going(job.ledger, observation.run["id"]))
+        ledger.append(job.ledger, [observation.run])
+        yield observation
+
+
+class ObservedRun:
+    def __init__(self, project: Project, job: RunSpec) -> None:
+        self._project, self._job = project, job
+        self._source = Snapshot(project, self._evidence())
+        self._leftovers = Leftovers(file for place in (*job.reports, *job.logs) for file in files_at(*place))
+        run = runs.new_run(
+            "observed",
+            job.shard,
+            suite=job.suite,
+            command=job.command,
+            time=runs.now_text(),
+            level=job.level,
+            env={"os": this_os(), **job.env},
+            facts=job.facts,
+            **self._source.fields,
+        )
+        self.run = runs.with_retry(run, job.ledger, self._source.is_same)
+        self._transcript = new_transcript(project, run, job.ledger, dated=False)
+
+    def finish(self, exit_code: int, error: str | None = None) -> RunOutcome:
+        """`error` says why the command did not come to its own end."""
+        job, errors = self._job, self._transcript.errors
+        errors += [error] if error else []
+        if changed := self._source.changed_since(self._evidence()):
+            errors.append(f"{some_of(changed)} changed while it ran")
+        logs = [log for place in job.logs for log in self._logs(*place)]
+        suite = self._project.setup.policy.suites.get(job.suite)
+        end: ledger.Row = {}
+
+        def rows(cleanup: ExitStack) -> Iterator[ledger.Row]:
+            # A build that cleans its folder may have taken the ledger with it.
+            if all(run.get("id") != self.run["id"] for run in runs.runs_in(job.ledger)):
+                yield self.run
+            if job.reports:
+                yield from self._reported(cleanup)
+            elif not error:
+                yield from self._transcript.rows([_exit_result(job.suite, exit_code)], job.ledger, None)
+            end.update(self._transcript.end(exit_code, suite.tolerate_exit if suite else (), logs))
+            yield end
+
+        with ExitStack() as cleanup:
+            ledger.append(job.ledger, rows(cleanup))
+        return outcome_of(self._project, job.ledger, self.run, self._transcript, end)
+
+    def _reported(self, cleanup: ExitStack) -> Iterator[ledger.Row]:
+        linker = Linker(self._project.setup.catalog)
+        for file in self._fresh_reports(cleanup):
+            items = (item for item in read_items(file) if self._is_wanted(item, linker))
+            shown = None if self._is_scratch(file.path) else file.shown
+            try:
+                yield from self._transcript.rows(items, file.path, shown)
+            except NestedRun as nested:
+                self._transcript.errors.append(f"{nested}, which `qagate verify` takes as it is")
+
+    def _fresh_reports(self, cleanup: ExitStack) -> list[EvidenceFile]:
+        errors, own = self._transcript.errors, self._job.ledger.resolve()
+        found: dict[Path, EvidenceFile] = {}
+        for folder, name in self._job.reports:
+            files = gather([name], folder, self._project.workspace, cleanup).files
+            reached = {file.path.resolve(): file for file in files if file.path.resolve() != own}
+            found |= reached
+            if not reached:
+                where = "" if self._is_scratch(folder / name) else f" at {self._named(folder / name)}"
+                errors.append(f"it wrote no report{where}")
+        old = [file for file in found.values() if any(map(self._is_old, members(file)))]
+        if old:
+            names = some_of([file.shown for file in old])
+            errors.append(f"{names}: left from before this run, wholly or in part; delete old reports first")
+        return [file for file in found.values() if file not in old]
+
+    def _is_old(self, path: Path) -> bool:
+        return self._leftovers.is_untouched(path) or self._leftovers.is_extended(path)
+
+    def _is_wanted(self, item: Item, linker: Linker) -> bool:
+        """A deselected test is kept, as skipped, if some obligation would otherwise pass without it."""
+        if not (isinstance(item, Result) and item.status == "skipped" and item.message == _DESELECTED):
+            return True
+        # `-m unit` at one level and `-m e2e` at another: neither's tests belong to the other's level.
+        if self._job.level and not item.level:
+            return False
+        return bool(item.scenarios or linker.by_test_id([item.test or ""]))
+
+    def _logs(self, folder: Path, name: str) -> Iterator[Artifact]:
+        # Older logs beside the new ones are another run's to vouch for.
+        own = self._job.ledger.resolve()
+        files = [path.resolve() for path in files_at(folder, name) if not self._leftovers.is_untouched(path)]
+        if not set(files) - {own}:
+            self._transcript.errors.append(f"it wrote no log at {self._named(folder / name)}")
+        for path in sorted(set(files) - {own}):
+            try:
+                relative = os.path.relpath(path, self._job.ledger.parent.resolve())
+                yield Artifact(Path(relative).as_posix(), sha256_of(path))
+            except (OSError, ValueError) as error:
+                self._transcript.errors.append(f"the log {self._named(path)} cannot be recorded: {error}")
+
+    def _evidence(self) -> list[Path]:
+        project, job = self._project, self._job
+        suites = project.setup.policy.suites.values()
+        names = [*project.evidence, *(name for suite in suites for name in (*suite.report, *suite.log))]
+        own = [path for place in (*job.reports, *job.logs) for path in files_at(*place)]
+        return [
+            job.ledger,
+            artifact_folder(job.ledger),
+            *job.other_outputs,
+            *own,
+            *expand_all(names, project.folder),
+        ]
+
+    def _is_scratch(self, path: Path) -> bool:
+        return self._job.scratch is not None and path.is_relative_to(self._job.scratch)
+
+    def _named(self, path: Path) -> str:
+        return self._project.workspace.shown(path)
+
+
+def _exit_result(suite: str, exit_code: int) -> Result:
+    if exit_code:
+        return Result(test=suite, status="failed", message=f"the command exited with {exit_code}")
+    return Result(test=suite, status="passed")

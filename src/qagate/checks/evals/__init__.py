@@ -1,0 +1,1 @@
+"""Evaluations: their records, their statistics, and the rules that a gate holds them to."""

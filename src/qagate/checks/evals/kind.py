@@ -1,0 +1,47 @@
+"""Evaluations as a kind of check. Each check becomes one result, its findings and its figures."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from qagate.checks.evals import lines, plots
+from qagate.checks.evals.records import Trial, Usage
+from qagate.checks.evals.rules import RULES
+from qagate.checks.evals.trials import case_of
+from qagate.checks.kind import CheckKind
+from qagate.checks.shared.arms import ArmRecords, check_result
+from qagate.engine.checks import CheckCase, Checked
+from qagate.model.evals import EvalCheck, EvalFigures
+from qagate.model.limits import LIKE_FINDINGS
+from qagate.model.records import CheckRecord
+from qagate.text.lines import Line
+
+
+class Evals(CheckKind[EvalCheck, Mapping[str, EvalFigures]]):
+    title = "Evaluations"
+    page_helpers: ClassVar = {"figures": plots, "wording": lines}
+
+    def judge(self, checks: Sequence[EvalCheck], case: CheckCase) -> Checked:
+        records = ArmRecords(case, (Trial, Usage), "eval")
+        results, figures = [], {}
+        uses: Counter[str] = Counter()
+        for index, check in enumerate(checks):
+            parts = records.with_validity(Trial, check.name, check.arm, check.scenario)
+            own = case_of(check, parts, records, case.request.setup)
+            objections = [objection for rule in RULES for objection in rule(own)]
+            results.append(check_result(check, objections, parts, records, case.in_policy(index)))
+            if paired := own.figures.get("paired"):
+                # `gained` and `lost` still say how many there were.
+                del paired["gained_tasks"][LIKE_FINDINGS:], paired["lost_tasks"][LIKE_FINDINGS:]
+            uses[check.name] += 1
+            figures[check.name + (f" ({uses[check.name]})" if uses[check.name] > 1 else "")] = own.figures
+        return Checked(results, figures)
+
+    def lines(self, figures: Mapping[str, EvalFigures]) -> list[Line]:
+        return lines.figure_lines(figures)
+
+    def is_baseline(self, check: EvalCheck, record: CheckRecord) -> bool:
+        return isinstance(record, Trial | Usage) and (record.eval, record.arm) == (check.name, check.baseline)
+
+
+KIND = Evals()

@@ -1,0 +1,96 @@
+"""What a kind of check does. Each kind's folder has a module `kind`, whose `KIND` is one of these."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+from qagate.adapters.document import Document
+from qagate.checks.registry import KINDS, Registration
+from qagate.engine.checks import CheckCase, Checked, Judge
+from qagate.engine.request import CheckFiles, Input
+from qagate.model.check import Check
+from qagate.model.decision import Decision
+from qagate.model.policy import Gate
+from qagate.model.records import CheckRecord
+from qagate.model.setup import Setup
+from qagate.project.opening import Project
+from qagate.text.lines import Line
+
+C = TypeVar("C", bound=Check)
+F = TypeVar("F")
+
+
+class CheckKind(ABC, Generic[C, F]):
+    """`C` is a check as a gate states it, and `F` the figures that a decision keeps under the kind's key.
+
+    Its finding codes are `CODES` in its model, since a waiver may name one before the kind is loaded.
+    """
+
+    # The heading of its section in a report.
+    title: ClassVar[str]
+    # What its `section.html` may call. With no such template, the page shows `lines`.
+    page_helpers: ClassVar[Mapping[str, object]] = {}
+
+    @abstractmethod
+    def judge(self, checks: Sequence[C], case: CheckCase) -> Checked:
+        """One result for each check, and the figures. It reads no clock, and no file but those gathered."""
+
+    @abstractmethod
+    def lines(self, figures: F) -> list[Line]:
+        """Its section of the terminal's and the Markdown report."""
+
+    @abstractmethod
+    def is_baseline(self, check: C, record: CheckRecord) -> bool:
+        """Whether the check uses this record though it is about other code. `prune` keeps such a record."""
+
+
+class FileCheckKind(CheckKind[C, F]):
+    """A kind that is registered with `reads_files`. Its files are hashed, watched and sealed for it."""
+
+    @abstractmethod
+    def file_names(self, check: C) -> Iterable[str]:
+        """The globs of a check's files, from the policy's folder."""
+
+    @abstractmethod
+    def gather(self, checks: Sequence[C], project: Project) -> tuple[CheckFiles[Any], ...]:
+        """The files of each check."""
+
+    @abstractmethod
+    def reopen(self, source: Input, path: Path | None, setup: Setup) -> object:
+        """What `gather` gave beside `source`, from its copy in a bundle. An unreadable file has none."""
+
+    @abstractmethod
+    def refuse_as_evidence(self, document: Document) -> None:
+        """Raises Unreadable, with what to do instead, if one of its own files was given as a report."""
+
+
+def load_kind(registration: Registration) -> CheckKind[Any, Any]:
+    kind: CheckKind[Any, Any] = registration.module("kind").KIND
+    return kind
+
+
+def judge_of(registration: Registration) -> Judge:
+    return load_kind(registration).judge
+
+
+def file_kinds(gate: Gate) -> list[tuple[str, FileCheckKind[Any, Any], tuple[Check, ...]]]:
+    """The key, the kind and the checks of each kind in a gate that reads files of its own."""
+    return [
+        (one.key, one.module("kind").KIND, checks) for one, checks in gate.checks_by_kind if one.reads_files
+    ]
+
+
+def is_baseline(gates: Iterable[Gate], record: object) -> bool:
+    """Whether any check of these gates uses the record though it is about other code."""
+    return isinstance(record, CheckRecord) and any(
+        load_kind(registration).is_baseline(check, record)
+        for gate in gates
+        for registration, checks in gate.checks_by_kind
+        for check in checks
+    )
+
+
+def figures_in(decision: Decision) -> list[tuple[Registration, Any]]:
+    """Each kind that has something to show, with its figures."""
+    return [(one, figures) for one in KINDS if (figures := getattr(decision, one.key))]

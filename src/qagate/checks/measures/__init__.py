@@ -1,0 +1,1 @@
+"""Measurements: one statistic of some samples, held against its limits."""

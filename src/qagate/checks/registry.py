@@ -1,0 +1,40 @@
+"""The one list of the kinds of check. It holds only names, so every layer may read it and no kind is loaded.
+
+A kind's key is its key in a gate, its field in a decision, its folder here and its module under `model/`.
+"""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any, NamedTuple
+
+
+class Registration(NamedTuple):
+    """What must be known of a kind in order to tell when to load it."""
+
+    key: str
+    # Its ledger record types, each with a field that tells it from another tool's rows of that name.
+    records: Mapping[str, str] = {}
+    # Its adapters, as modules in its folder. Each is imported when a file has to be offered to it.
+    adapters: tuple[str, ...] = ()
+    # Whether its checks name files of their own, apart from the evidence.
+    reads_files: bool = False
+
+    def model(self) -> Any:
+        return import_module(f"qagate.model.{self.key}")
+
+    def module(self, name: str) -> Any:
+        return import_module(f"qagate.checks.{self.key}.{name}")
+
+
+KINDS = (
+    Registration(
+        "evals",
+        records={"trial": "task", "usage": "eval"},
+        adapters=("formats.inspect_ai", "formats.promptfoo", "formats.swe_bench"),
+    ),
+    Registration("measures", records={"measure": "value"}),
+    Registration("logs", records={"event": "kind"}, reads_files=True),
+)
+
+KIND_OF_RECORD = {name: kind for kind in KINDS for name in kind.records}
+RECORD_TYPES = ("run", "result", "end", "signal", *KIND_OF_RECORD)

@@ -1,0 +1,1 @@
+"""What several kinds of check need, since no kind imports another."""

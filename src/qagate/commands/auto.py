@@ -1,0 +1,63 @@
+"""A decision, with what `auto` must know of each suite's runs in order to choose what to run."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from qagate.commands.verify import examine
+from qagate.engine.decide import decision_of
+from qagate.engine.tally import RunTally
+from qagate.model.matrix import includes
+from qagate.model.values import Pairs, pairs
+from qagate.project.opening import Project
+
+# Whether evidence with this suite and env is a job's.
+IsOwn = Callable[[str | None, Mapping[str, str]], bool]
+
+
+class SuiteRuns:
+    def __init__(self, project: Project) -> None:
+        self._case = examine(project)
+        self._results = self._case.results
+        self.decision = decision_of(self._case)
+
+    def is_fresh(self, is_own: IsOwn, labels: Pairs, scenario: str | None) -> bool:
+        """Whether the last such run on this source is whole, and still counts for the scenario."""
+        key, rules = scenario and scenario.casefold(), self._case.validity_rules
+        runs = [
+            (tally, validity)
+            for tally in self._runs(is_own)
+            if includes(pairs(tally.run.env), labels)
+            and not (validity := rules.validity_of(tally.input, tally.run, key)).stale
+        ]
+        if not runs:
+            return False
+        last, validity = max(runs, key=lambda run: (run[0].run.time or 0, run[0].run.line or 0))
+        return validity.counts and last.is_whole
+
+    def has_failure(self, is_own: IsOwn) -> bool:
+        """Whether such a run failed on this source, even if it was cut short."""
+        return any(
+            group.common.status == "failed"
+            and is_own(group.suite, group.common.env)
+            and not self._results.is_stale(group)
+            for group in self._results.groups
+        ) or any(map(_shows_failure, self._runs(is_own)))
+
+    def stale_failures(self) -> Iterator[tuple[str, Mapping[str, str]]]:
+        """The suite and env of each failure on other code that no run has replaced."""
+        for group in self._results.groups:
+            failed = group.common.status == "failed" and self._results.is_stale(group)
+            if failed and group.suite and self._results.remaining(group, None):
+                yield group.suite, group.common.env
+
+    def has_pass(self, suite: str) -> bool:
+        """Whether it has a pass that counts, from any machine."""
+        return any(group.suite == suite and self._results.proves(group) for group in self._results.groups)
+
+    def _runs(self, is_own: IsOwn) -> list[RunTally]:
+        return [one for one in self._results.runs.live if is_own(one.suite, one.run.env)]
+
+
+def _shows_failure(tally: RunTally) -> bool:
+    """In its checks' records or its exit status. The status of a run that was cut short tells nothing."""
+    has_failed_record = any(record.is_failure for record in tally.check_records)
+    return has_failed_record or (tally.is_whole and any(end.exit_code for end in tally.ends))

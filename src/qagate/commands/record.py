@@ -1,0 +1,141 @@
+"""Records what a person tested."""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from qagate.capture import ledger as ledgers
+from qagate.capture.destination import chosen_ledger
+from qagate.capture.manual_artifacts import artifact_folder, kept
+from qagate.capture.manual_obligations import find_obligation
+from qagate.capture.runs import given, new_run
+from qagate.capture.source import snapshot
+from qagate.engine.specs import ObligationSpec
+from qagate.model.errors import InputError
+from qagate.model.values import PASSES, Status, time_text
+from qagate.project.opening import Project
+from qagate.world.discovery import expand_all
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ManualResult:
+    """What the tester says. Paths start from the current folder."""
+
+    scenario: str
+    status: Status
+    commit: str | None = None
+    level: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    facts: Mapping[str, str] = field(default_factory=dict)
+    by: str | None = None
+    reviewer: str | None = None
+    reason: str | None = None
+    artifacts: tuple[str, ...] = ()
+    defects: tuple[str, ...] = ()
+    ledger: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Recorded:
+    obligation: str
+    status: Status
+    by: str
+    commit: str | None
+    # The files that differed from that commit on disk, and that the result is therefore for.
+    edits: tuple[str, ...]
+    ledger: str
+    artifacts: tuple[str, ...]
+    # Why the gate will not count it as it is.
+    warnings: tuple[str, ...]
+
+
+def record(project: Project, entry: ManualResult) -> Recorded:
+    """Appends one result, or else raises InputError and leaves nothing behind."""
+    spec = find_obligation(project.setup, entry.scenario, entry.level, entry.env)
+    _check_status(project, spec, entry)
+    by, cwd = tester(project, entry.by), project.workspace.cwd
+    ledger = chosen_ledger(project, entry.ledger)
+    files = [cwd / name for name in entry.artifacts]
+    source = _source(project, entry.commit, [ledger, artifact_folder(ledger), *files])
+    with kept(files, ledger) as artifacts:
+        result = {
+            "scenario": spec.scenario.id,
+            "status": entry.status,
+            "level": next(iter(spec.levels), None),
+            "env": dict(spec.cell),
+            "commit": source.get("commit"),
+            # To the microsecond: a correction must be later than what it corrects.
+            "time": time_text(time.time()),
+            "by": by,
+            "reviewer": (entry.reviewer or "").strip(),
+            "reason": (entry.reason or "").strip(),
+            "facts": dict(entry.facts),
+            "artifacts": list(map(asdict, artifacts)),
+            "defects": [name.strip() for name in entry.defects if name.strip()],
+        }
+        ledgers.append(ledger, _rows(given(result), spec, source))
+    return Recorded(
+        spec.id,
+        entry.status,
+        by,
+        source.get("commit"),
+        tuple(source.get("edits", ())),
+        project.workspace.shown(ledger),
+        tuple(artifact.path for artifact in artifacts),
+        tuple(_shortfalls(project, spec, entry, by)),
+    )
+
+
+def tester(project: Project, named: str | None) -> str:
+    repo = project.workspace.repo
+    name = repo.ask("config", "user.name") if named is None and repo else named
+    if not name or not name.strip():
+        raise InputError("a manual result must say who tested", fix="give --by NAME, or set git's user.name")
+    return name.strip()
+
+
+def _check_status(project: Project, spec: ObligationSpec, entry: ManualResult) -> None:
+    if entry.status == "not_applicable" and not (entry.reason or "").strip():
+        raise InputError("a result that is not applicable needs a reason", fix="say why with --reason TEXT")
+    if entry.status in PASSES and not spec.manual:
+        raise InputError(
+            f"{spec.id} is not manual, so a person's pass would not count",
+            fix="run its automated tests, or mark it `manual` in the catalog",
+            at=project.setup.catalog.place("scenario", spec.scenario.id),
+        )
+
+
+def _source(project: Project, commit: str | None, own: list[Path]) -> dict[str, Any]:
+    if commit is not None:
+        return {"commit": project.workspace.commit_id(commit, "--commit")}
+    source = snapshot(project, [*own, *expand_all(project.evidence, project.folder)])
+    if not source and project.gate.provenance != "optional":
+        raise InputError("there is no commit here to say what was tested", fix="name it with --commit ID")
+    return source
+
+
+def _rows(result: dict[str, Any], spec: ObligationSpec, source: dict[str, Any]) -> list[dict[str, Any]]:
+    """Only a run can say that the files differed from their commit."""
+    if not (source.get("edits") or source.get("dirty")):
+        return [result]
+    # A fresh run replaces the stale results of any with the same command, so each obligation has its own.
+    run = new_run("declared", None, command=f"qagate record {spec.id}", time=result["time"], **source)
+    return [run, result | {"run": run["id"]}, {"type": "end", "run": run["id"], "records": 1}]
+
+
+def _shortfalls(project: Project, spec: ObligationSpec, entry: ManualResult, by: str) -> Iterator[str]:
+    if entry.status not in PASSES:
+        return
+    scenario, signoff = spec.scenario, project.gate.signoff
+    asks = f"the gate `{project.gate_name}` counts a pass only with"
+    if signoff.reviewer and (entry.reviewer or "").strip().casefold() in ("", by.casefold()):
+        yield f"{asks} a reviewer other than its tester; record it again with --reviewer NAME"
+    if signoff.artifact and not entry.artifacts:
+        yield f"{asks} an artifact; record it again with --artifact FILE"
+    for name in dict.fromkeys((*scenario.expect, *scenario.same)):
+        if name not in entry.facts:
+            yield f"{asks} the fact `{name}`; record it again with --fact {name}=VALUE"
+        elif name in scenario.expect and not scenario.expect[name].holds(entry.facts[name]):
+            yield f"the catalog expects {name} {scenario.expect[name]}, so this counts as a failure"

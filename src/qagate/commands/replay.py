@@ -1,0 +1,183 @@
+"""Makes a sealed decision again from its bundle alone: no git, no repository and no other file."""
+
+import hashlib
+import os
+import tempfile
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal
+
+from qagate import __version__
+from qagate.adapters import registry
+from qagate.checks.kind import FileCheckKind, file_kinds, judge_of
+from qagate.config.setup import load_setup
+from qagate.config.text import Fetched
+from qagate.engine.decide import decide
+from qagate.engine.request import CheckFiles, Input, Request
+from qagate.model.decision import Basis, Candidate, Decision, FileRecord
+from qagate.model.errors import InputError, Unreadable
+from qagate.model.policy import Gate
+from qagate.model.setup import Role, Setup
+from qagate.model.values import parse_object_id, parse_time, same_id
+from qagate.project.evidence import EvidenceFile
+from qagate.project.inputs import digest_of, read_items, row_check_for
+from qagate.project.opening import Folder
+from qagate.store import bundle, decisions, sealed, signing
+from qagate.store.bundle import Bundle, refusal
+from qagate.views.reproduction import differences
+from qagate.world.recorded import recorded_world
+
+_SHORTEST_ID = 7
+
+
+@dataclass(frozen=True, slots=True)
+class Replay:
+    """`decision` is the one just made, so none of its words can have been edited."""
+
+    verdict: str
+    signature: Literal["verified", "unchecked", "none"]
+    manifest_sha256: str
+    sealed_by: str
+    decision: Decision
+
+
+def replay(
+    path: str | os.PathLike[str], key: str | None = None, commit: str | None = None, cwd: Folder = None
+) -> Replay:
+    """Raises InputError if it is altered, not reproducible, wrongly signed or for another commit."""
+    here = Path(cwd or ".").resolve()
+    with bundle.opened(here / path) as packed, tempfile.TemporaryDirectory(prefix="qagate-") as folder:
+        if key is not None:
+            signing.verify(packed.envelope, here / key)
+        claim = (
+            None if packed.envelope is None else signing.signed_statement(packed.envelope, packed.manifest)
+        )
+        packed.unpack(Path(folder))
+        unpacked = _Unpacked(packed, Path(folder))
+        then = decisions.parse(unpacked.read(sealed.DECISION), sealed.DECISION)
+        now = decide(unpacked.request(), recorded_world(unpacked.answers), judge_of)
+    sealed_by = unpacked.sealed.qagate
+    if found := list(islice(differences(then, now), 3)):
+        other = f"replay it with qagate {sealed_by}, which sealed it; if that fails too, "
+        fix = f"{other if sealed_by != __version__ else ''}do not trust the bundle"
+        raise InputError(f"the decision cannot be reproduced: {'; '.join(found)}", fix=fix)
+    if claim is not None and claim != signing.statement(then, packed.manifest):
+        raise refusal("has been altered: its signed statement does not describe its decision")
+    if commit is not None:
+        _check_commit(now.candidate, commit)
+    digest = hashlib.sha256(packed.manifest).hexdigest()
+    return Replay(
+        now.verdict, "verified" if key else "unchecked" if claim else "none", digest, sealed_by, now
+    )
+
+
+def _check_commit(candidate: Candidate, wanted: str) -> None:
+    try:
+        wanted = parse_object_id(wanted)
+    except ValueError as error:
+        raise InputError(f"--commit: {error}", fix="give the commit's id") from None
+    own, fix = candidate.commit or "", "use the bundle that was sealed for that commit"
+    if len(own) < _SHORTEST_ID or not same_id(own, wanted):
+        raise InputError(f"the bundle is for {own or 'no commit'}, and not for {wanted}", fix=fix)
+    if candidate.dirty:
+        raise InputError(
+            f"the bundle is for {wanted} with uncommitted edits, and not for that commit", fix=fix
+        )
+
+
+def _has_files_for(gate: Gate, stored: sealed.SealedRequest) -> bool:
+    wanted = {key: len(checks) for key, _, checks in file_kinds(gate)}
+    return wanted == {key: len(checks) for key, checks in stored.check_files.items()}
+
+
+class _Unpacked:
+    """Every file is reached through the manifest, so nothing that a bundle says can lead outside it."""
+
+    def __init__(self, packed: Bundle, folder: Path) -> None:
+        self._files, self._folder = packed.files, folder
+        self._folders = {name.rpartition("/")[0] for name in packed.files} - {""}
+        self.sealed, self.answers = sealed.parse_request(self.read(sealed.REQUEST))
+        config = self.sealed.config
+        self._setup = load_setup(config[0].name, self._fetch) if config else Setup()
+
+    def read(self, member: str) -> bytes:
+        path = self._path(member)
+        bundle.check_size(member, path.stat().st_size)
+        return path.read_bytes()
+
+    def request(self) -> Request:
+        stored, setup = self.sealed, self._setup
+        gate = setup.policy.all_gates.get(stored.gate)
+        if gate is None or not _has_files_for(gate, stored):
+            raise refusal(f"has been altered: its policy does not have the gate `{stored.gate}` as judged")
+        self._check_artifacts()
+        try:
+            now = parse_time(stored.evaluated_at)
+        except ValueError as error:
+            raise refusal(f"is damaged: {error}") from None
+        files = tuple(FileRecord(file.path, file.sha256, file.role) for file in setup.files)
+        return Request(
+            setup=setup,
+            gate_name=stored.gate,
+            now=now,
+            candidate=stored.candidate,
+            basis=Basis(__version__, stored.folder, stored.options, files),
+            since=stored.since,
+            inputs=tuple(map(self._evidence, stored.inputs)),
+            missing=stored.missing,
+            passed_over=stored.passed_over,
+            evidence_paths=stored.evidence_paths,
+            check_files={
+                key: tuple(self._check_files(kind, check) for check in stored.check_files[key])
+                for key, kind, _ in file_kinds(gate)
+            },
+        )
+
+    def _path(self, member: str) -> Path:
+        if member not in self._files and member not in self._folders:
+            raise refusal(f"has been altered: {member} is missing")
+        return self._folder / member
+
+    def _fetch(self, name: str, _role: Role) -> Fetched:
+        for file in self.sealed.config:
+            if file.name == name:
+                return Fetched(file.path, self.read(file.member), file.repo_path)
+        raise refusal(f"has been altered: its policy names {name}, which it does not hold")
+
+    def _check_artifacts(self) -> None:
+        held = {(one.input, one.path): self._files.get(one.member) for one in self.sealed.artifacts}
+        for asked, state in self.answers.get("artifact", {}).items():
+            file = held.get(asked)
+            if state.sha256 != (file.sha256 if file else None):
+                raise refusal(f"has been altered: the artifact {asked[1]} is not the one that was judged")
+
+    def _evidence(self, stored: sealed.SealedInput) -> Input:
+        source = self._labelled(stored)
+        fault = Unreadable(stored.fault.cause, stored.fault.line, stored.fault.fix) if stored.fault else None
+        if stored.member and stored.format:
+            file = EvidenceFile(self._path(stored.member), stored.path, registry.named(stored.format), fault)
+        else:
+            file = EvidenceFile(self._folder, stored.path, fault=fault or Unreadable("it could not be read"))
+        source.items = read_items(file, check_row=row_check_for(self._setup))
+        return source
+
+    def _check_files(self, kind: FileCheckKind[Any, Any], check: sealed.SealedFiles) -> CheckFiles[Any]:
+        files = []
+        for stored in check.logs:
+            source, path = self._labelled(stored), self._path(stored.member) if stored.member else None
+            files.append((source, kind.reopen(source, path, self._setup)))
+        return CheckFiles(tuple(files), check.missing)
+
+    def _labelled(self, stored: sealed.SealedInput) -> Input:
+        return Input(
+            path=stored.path,
+            format=stored.format,
+            sha256=digest_of(EvidenceFile(self._path(stored.member), stored.path)) if stored.member else None,
+            repo_path=stored.repo_path,
+            is_report=stored.is_report,
+            suite=stored.suite,
+            level=stored.level,
+            env=stored.env,
+            commit=stored.commit,
+        )

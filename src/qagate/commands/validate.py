@@ -1,0 +1,103 @@
+"""Checks configuration and evidence against their schemas, without judging."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from qagate.config.catalog import parse_catalog
+from qagate.config.policy import parse_policy
+from qagate.config.text import Fetched
+from qagate.engine.id_guard import guard_ids
+from qagate.engine.rules.inputs import missing_input, notice_finding
+from qagate.model.catalog import Scenario
+from qagate.model.codes import CODES
+from qagate.model.decision import Validation
+from qagate.model.errors import InputError, Problem, raise_if_any
+from qagate.model.finding import Finding
+from qagate.model.limits import LIKE_FINDINGS
+from qagate.model.location import Location
+from qagate.model.options import Options
+from qagate.model.records import Notice
+from qagate.project.evidence import gather
+from qagate.project.inputs import read_items, row_check_for
+from qagate.project.opening import Folder, Project, check_demand, open_project
+from qagate.text.secrets import redact
+from qagate.world.config_files import ConfigFiles
+from qagate.world.workspace import POLICY_NAME
+
+
+def validate(options: Options, cwd: Folder = None) -> Validation:
+    """Raises InputError, with every problem, for configuration; bad evidence gives findings."""
+    policies = [name for name in options.inputs if name.replace("\\", "/").split("/")[-1] == POLICY_NAME]
+    project = open_project(replace(options, policy=options.policy or next(iter(policies), None)), cwd)
+    raise_if_any(_idle_gates(project))
+    workspace, setup = project.workspace, project.setup
+    config = [file.path for file in setup.files]
+    names = [name for name in options.inputs if workspace.shown(workspace.cwd / name) not in config]
+    _refuse_stray_configuration(names)
+    with ExitStack() as cleanup:
+        wanted, folder = (
+            (tuple(names), workspace.cwd) if options.inputs else (project.evidence, project.folder)
+        )
+        gathered = gather(wanted, folder, workspace, cleanup, options.input_format)
+        findings = [missing_input(name) for name in gathered.missing if options.inputs]
+        for file in gathered.files:
+            items = read_items(file, check_row=row_check_for(setup))
+            faults = (one for one in items if isinstance(one, Notice) and CODES[one.code].about == "input")
+            findings += [notice_finding(file.shown, notice) for notice in islice(faults, LIKE_FINDINGS)]
+    if options.since is not None:
+        findings += id_findings(project, options.since)
+    checked = (*config, *(file.shown for file in gathered.files))
+    if not checked and not findings:
+        raise InputError(
+            "there is no policy and no evidence to check", fix="name a file, or run `qagate init`"
+        )
+    return Validation(checked, len(setup.catalog.scenarios), tuple(findings))
+
+
+def _idle_gates(project: Project) -> Iterator[Problem]:
+    for name in project.setup.policy.all_gates:
+        try:
+            check_demand(project.setup, name)
+        except InputError as error:
+            yield from error.problems
+
+
+def _refuse_stray_configuration(names: list[str]) -> None:
+    for name in names:
+        if name.lower().endswith((".yaml", ".yml", ".md")):
+            fix = "give a policy with --policy; list a catalog, waivers or defects in the policy"
+            raise InputError(f"{name} is not evidence, and the policy does not name it", fix=fix)
+
+
+def id_findings(project: Project, since: str) -> list[Finding]:
+    setup = project.setup
+    if setup.policy_file is None:
+        raise InputError("--since needs a policy, and there is none here", fix="pass --policy FILE")
+    commit = project.workspace.known_commit(since, "--since")
+    try:
+        before = list(_scenarios_at(project, commit))
+    except InputError as error:
+        first = error.problems[0]
+        cause = f"--since: {first.at} cannot be read as it was at {since}: {first.cause}"
+        raise InputError(cause, fix="name a revision where it was valid") from None
+    findings = guard_ids(before, setup.catalog, setup.policy.priorities, since)
+    return [replace(one, message=redact(one.message)) for one in findings]
+
+
+def _scenarios_at(project: Project, commit: str) -> Iterator[tuple[Scenario, Location]]:
+    """That revision's own policy names the files, so dropping or renaming one hides nothing."""
+    files = ConfigFiles(project.workspace, commit)
+
+    def fetch(name: str) -> Fetched | None:
+        path = Path(os.path.normpath(project.folder / name.replace("\\", "/")))
+        data = files.committed(path)
+        return None if data is None else Fetched(project.workspace.shown(path), data)
+
+    policy = fetch(project.setup.files[0].name)
+    names = (parse_policy(policy)[0] if policy else project.setup.policy).catalog
+    for file in filter(None, map(fetch, dict.fromkeys(names))):
+        yield from ((one, Location(file.path)) for one in parse_catalog(file).content.scenarios)

@@ -1,1 +1,0 @@
-"""Evaluations and measurements: their statistics, their figures, and the rules that a gate holds them to."""

@@ -1,0 +1,53 @@
+"""The obligations that a scenario creates, before any evidence is held against them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from qagate.model.catalog import Scenario
+from qagate.model.matrix import NO_MATRIX, CellIndex
+from qagate.model.policy import Gate
+from qagate.model.values import Pairs, pairs_text
+
+
+class ObligationSpec(NamedTuple):
+    """Scenario × level × matrix cell. Several levels mean that any one is enough."""
+
+    scenario: Scenario
+    levels: tuple[str, ...]
+    cell: Pairs
+    required: bool
+
+    @property
+    def id(self) -> str:
+        levels = "@" + "|".join(self.levels) if self.levels else ""
+        return self.scenario.id + levels + (f"[{pairs_text(self.cell)}]" if self.cell else "")
+
+    @property
+    def manual(self) -> bool:
+        return any(map(self.scenario.is_manual_at, self.levels or (None,)))
+
+    def is_at(self, level: str | None) -> bool:
+        """Whether it takes tests at this level, in lower case."""
+        return not self.levels or any(level == own.casefold() for own in self.levels)
+
+
+class SpecIndex:
+    """Which of a scenario's obligations take a test, without trying each."""
+
+    def __init__(self, specs: Sequence[ObligationSpec]) -> None:
+        self._by_cell: dict[Pairs, list[tuple[int, ObligationSpec]]] = defaultdict(list)
+        for index, spec in enumerate(specs):
+            self._by_cell[spec.cell].append((index, spec))
+        self._cells = CellIndex(self._by_cell)
+
+    def taking(self, level: str | None, env: Pairs) -> Iterator[int]:
+        for cell in self._cells.within(env):
+            yield from (index for index, spec in self._by_cell[cell] if spec.is_at(level))
+
+
+def specs(scenario: Scenario, gate: Gate, required: bool) -> list[ObligationSpec]:
+    levels = scenario.levels
+    needs = [levels] if scenario.any_level or not levels else [(level,) for level in levels]
+    cells = scenario.matrix.over(gate.matrix if required else NO_MATRIX)
+    return [ObligationSpec(scenario, need, cell, required) for need in needs for cell in cells]

@@ -1,0 +1,33 @@
+"""What every check in a gate has, whatever its kind."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from qagate.model.fields import Section
+
+
+class NamedFile(NamedTuple):
+    """A configuration file that a check names. `parse` takes its text and path, or raises InputError."""
+
+    name: str
+    role: str
+    parse: Callable[[str, str], object]
+
+
+class Check(Section):
+    """A check ends as one result with its `name`, which proves its `scenario` at its `level`."""
+
+    __slots__ = ()
+
+    # Each kind declares these as fields of its own, in the order in which its schema lists them.
+    name: str
+    scenario: str | None
+    level: str | None
+
+    def named_files(self) -> Iterable[NamedFile]:
+        """They are read with the policy, from the same revision, and sealed with it."""
+        return ()
+
+    def secrets(self) -> Iterable[str]:
+        """Strings that nothing qagate writes may hold, under any gate."""
+        return ()

@@ -1,0 +1,105 @@
+"""The `measures` kind: its check, its record, its figures and its codes."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated
+
+from typing_extensions import TypedDict
+
+from qagate.model.arms import Increase, check_baseline
+from qagate.model.check import Check
+from qagate.model.fields import Name, Parsed, at_least
+from qagate.model.finding import Code
+from qagate.model.records import CheckRecord
+
+
+def parse_stat(value: object) -> str:
+    """One spelling for each statistic, so that a check's `P95` finds a report's `p95.0`."""
+    word = str(value).strip().casefold()
+    if word in ("median", "mean", "min", "max"):
+        return word
+    if re.fullmatch(r"p\d{1,3}(\.\d{1,4})?", word, re.ASCII) and 0 < float(word[1:]) <= 100:
+        return f"p{float(word[1:]):g}"
+    raise ValueError(f"`{value}` is not a statistic: use median, mean, min, max or a percentile such as p95")
+
+
+Stat = Annotated[str, Parsed(parse_stat, {"type": "string", "examples": ["median", "mean", "max", "p95"]})]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeasureCheck(Check):
+    name: Name
+    stat: Stat
+    arm: Name | None = None
+    baseline: Name | None = None
+    max: float | None = None
+    min: float | None = None
+    max_increase: Increase | None = None
+    min_samples: Annotated[int, at_least(1)] = 10
+    scenario: Name | None = None
+    level: Name | None = None
+
+    def __post_init__(self) -> None:
+        if self.max is None and self.min is None and self.max_increase is None:
+            raise ValueError("the check has no threshold: add `max`, `min` or `max_increase`")
+        check_baseline(self.arm, self.baseline, [] if self.max_increase is None else ["max_increase"])
+        if self.baseline is not None and self.arm is None:
+            raise ValueError("a `baseline` needs an `arm` to hold against it")
+        if self.max is not None and self.min is not None and self.min > self.max:
+            raise ValueError("`min` is above `max`, so nothing could pass")
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class Measure(CheckRecord):
+    labels = ("arm",)
+
+    name: str
+    value: float
+    unit: str | None = None
+    arm: str | None = None
+    # None for a sample. Where a report gives only a summary, which one: median, mean, min, max or pNN.
+    # It is then used as that statistic and never as a sample.
+    stat: str | None = None
+    # How many samples are behind a summary, if the report says.
+    count: int | None = None
+
+
+class Histogram(TypedDict):
+    """Bins of equal width from `low` to `high`."""
+
+    low: float
+    high: float
+    counts: list[int]
+
+
+class SampleFigures(TypedDict):
+    arm: str | None
+    samples: int
+    # The statistic; null with too few samples.
+    value: float | None
+    # Null with no samples, as when a report gave only the summary.
+    histogram: Histogram | None
+
+
+class MeasureFigures(SampleFigures):
+    name: str
+    stat: str
+    unit: str | None
+    min: float | None
+    max: float | None
+    max_increase: float | None
+    baseline: SampleFigures | None
+    # `value` over the baseline's, minus 1.
+    increase: float | None
+    passed: bool
+
+
+CODES = (
+    Code(
+        "measure-missing",
+        "A measurement has too few samples, or no baseline.",
+        about="test",
+        closed_by_running=True,
+    ),
+    Code("measure-exceeded", "A measurement is past its limit.", about="test"),
+)

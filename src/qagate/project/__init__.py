@@ -1,0 +1,1 @@
+"""Finds the policy and the inputs, and builds the engine's request."""

@@ -1,0 +1,174 @@
+"""Finds evidence files and recognises their formats."""
+
+import fnmatch
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from qagate.adapters import registry, unclaimed
+from qagate.adapters.base import Adapter
+from qagate.adapters.document import Document
+from qagate.checks.registry import KINDS
+from qagate.model.errors import Unreadable
+from qagate.world.discovery import expand, walk
+from qagate.world.workspace import Workspace
+
+STDIN = "-"
+
+
+class EvidenceFile(NamedTuple):
+    """A file, or a folder that is read as one report. It has an adapter or else a fault."""
+
+    path: Path
+    shown: str
+    adapter: Adapter | None = None
+    fault: Unreadable | None = None
+
+
+@dataclass(slots=True)
+class Gathered:
+    files: list[EvidenceFile] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
+
+
+def gather(
+    names: Iterable[str],
+    folder: Path,
+    workspace: Workspace,
+    cleanup: ExitStack,
+    input_format: str | None = None,
+) -> Gathered:
+    """`names` start from `folder`. The result is sorted, so their order changes nothing."""
+    finder = _Finder(workspace, cleanup, registry.named(input_format) if input_format else None)
+    found: dict[str, EvidenceFile] = {}
+    gathered = Gathered()
+    for name in sorted(set(names)):
+        files = list(finder.files(name, folder))
+        if not files:
+            gathered.missing.append(workspace.shown(folder / name) if name else '""')
+        for file in files:
+            found.setdefault(os.path.realpath(file.path), file)
+    gathered.files = sorted(found.values(), key=lambda file: file.shown)
+    gathered.passed_over = sorted(finder.passed_over - {file.shown for file in gathered.files})
+    return gathered
+
+
+def members(file: EvidenceFile) -> list[Path]:
+    """The files that make it up."""
+    if not file.path.is_dir():
+        return [file.path]
+    return sorted(path for path in file.path.iterdir() if path.is_file() and _is_member(path.name))
+
+
+def spooled(pipe: Path | None, cleanup: ExitStack) -> Path:
+    """A copy of a pipe, or of standard input, which could otherwise be read only once."""
+
+    copy = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="qagate-"))) / "input"
+    with pipe.open("rb") if pipe else nullcontext(sys.stdin.buffer) as source, copy.open("wb") as file:
+        shutil.copyfileobj(source, file)
+    return copy
+
+
+def _refuse_file_of_a_check(document: Document) -> None:
+    for kind in KINDS:
+        if kind.reads_files:
+            kind.module("kind").KIND.refuse_as_evidence(document)
+
+
+def _is_member(name: str) -> bool:
+    # What a results folder holds beside its results; any other file there is an input of its own.
+    return name.endswith(("-result.json", "-container.json", "-globals.json")) or "-attachment" in name
+
+
+class _Finder:
+    def __init__(self, workspace: Workspace, cleanup: ExitStack, forced: Adapter | None) -> None:
+        self._workspace, self._cleanup, self._forced = workspace, cleanup, forced
+        self._folders: dict[Path, Adapter | None] = {}
+        self.passed_over: set[str] = set()
+
+    def files(self, name: str, folder: Path) -> Iterator[EvidenceFile]:
+        if name == STDIN and sys.stdin:
+            yield self._named(spooled(None, self._cleanup), STDIN)
+            return
+        for path in expand(name, folder):
+            if path.is_dir():
+                yield from filter(None, map(self._in_folder, walk(path)))
+            elif path.exists() and not path.is_file():
+                yield self._named(spooled(path, self._cleanup), self._workspace.shown(path))
+            else:
+                yield self._whole_folder(path) or self._named(path, self._workspace.shown(path))
+
+    def _named(self, path: Path, shown: str) -> EvidenceFile:
+        document = Document(path)
+        try:
+            adapter = self._adapter(document)
+            if adapter is None:
+                _refuse_file_of_a_check(document)
+            if adapter is None and unclaimed.may_be_ledger(shown) and document.head.strip():
+                # Read as a ledger, each of its lines is told what it lacks.
+                adapter = registry.named("ledger")
+            return EvidenceFile(path, shown, adapter, None if adapter else unclaimed.why_unclaimed(document))
+        except Unreadable as fault:
+            return EvidenceFile(path, shown, fault=fault)
+
+    def _in_folder(self, path: Path) -> EvidenceFile | None:
+        shown, document = self._workspace.shown(path), Document(path)
+        if whole := self._whole_folder(path):
+            return whole
+        if path.is_dir():
+            return EvidenceFile(path, shown, fault=Unreadable("the folder cannot be listed"))
+        forced = self._forced and not self._forced.manifest.folder and unclaimed.looks_like_report(shown)
+        try:
+            if path.is_file() or not path.exists():
+                if adapter := self._adapter(document) if forced else self._recognised(document):
+                    return EvidenceFile(path, shown, adapter)
+                unclaimed.check_whole(document)
+        except Unreadable as fault:
+            if unclaimed.looks_like_report(shown):
+                return EvidenceFile(path, shown, fault=fault)
+        self.passed_over.add(shown)
+        return None
+
+    def _adapter(self, document: Document) -> Adapter | None:
+        return (
+            self._forced
+            if self._forced and unclaimed.may_be_evidence(document)
+            else self._recognised(document)
+        )
+
+    def _recognised(self, document: Document) -> Adapter | None:
+        if not unclaimed.may_be_evidence(document):
+            return None
+        adapter = registry.recognise(document.head)
+        return adapter or (registry.named("ledger") if unclaimed.starts_as_ledger(document) else None)
+
+    def _whole_folder(self, path: Path) -> EvidenceFile | None:
+        """The folder around a file, if the file is part of a format that is a folder."""
+        if not _is_member(path.name):
+            return None
+        folder = path.parent
+        if folder not in self._folders:
+            claims = (one for one in self._folder_adapters if self._claims(one, folder))
+            self._folders[folder] = next(claims, None)
+        adapter = self._folders[folder]
+        return EvidenceFile(folder, self._workspace.shown(folder), adapter) if adapter else None
+
+    def _claims(self, adapter: Adapter, folder: Path) -> bool:
+        """A name alone is not enough: `jest-result.json` is named like one of Allure's files."""
+        names = fnmatch.filter(os.listdir(folder), adapter.manifest.folder or "")
+        try:
+            return any(not self._recognised(Document(folder / name)) for name in sorted(names))
+        except Unreadable:
+            return True
+
+    @cached_property
+    def _folder_adapters(self) -> list[Adapter]:
+        return [adapter for adapter in registry.built_in() if adapter.manifest.folder]

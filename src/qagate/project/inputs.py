@@ -1,0 +1,89 @@
+"""Evidence files as the engine's inputs: hashed, labelled, and ready to stream."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from qagate.adapters.document import Document, Opener, RowCheck, open_plainly
+from qagate.config.row_schemas import row_check
+from qagate.engine.request import Input
+from qagate.model.errors import Unreadable
+from qagate.model.policy import Suite
+from qagate.model.records import Item, Notice
+from qagate.model.setup import Setup
+from qagate.project.evidence import EvidenceFile, members
+from qagate.project.opening import Project
+from qagate.world.artifacts import sha256_of
+from qagate.world.discovery import expand_all
+from qagate.world.workspace import real_path
+
+
+class InputMaker:
+    def __init__(self, project: Project) -> None:
+        self._project, self._options, self._commit = project, project.options, project.produced_at
+        self._check_row = row_check_for(project.setup)
+        self._suites: dict[Path, str] = {}
+        for name, suite in project.setup.policy.suites.items():
+            for path in expand_all(suite.report, project.folder):
+                self._suites.setdefault(real_path(path), name)
+
+    def make(self, file: EvidenceFile) -> Input:
+        name = self._suite_of(file)
+        suite = self._project.setup.policy.suites[name] if name else Suite()
+        return Input(
+            path=file.shown,
+            format=file.adapter.manifest.name if file.adapter else None,
+            sha256=digest_of(file),
+            repo_path=self._project.workspace.repo_path(file.path),
+            is_report=file.adapter.manifest.is_report if file.adapter else True,
+            suite=name,
+            level=suite.level or self._options.level,
+            env={**self._options.env, **suite.env},
+            commit=self._commit,
+            items=read_items(file, self._project.opener, self._check_row),
+        )
+
+    def label(self, source: Input) -> None:
+        """Gives a check's own file what the flags say of every input."""
+        source.commit, source.level, source.env = self._commit, self._options.level, self._options.env
+
+    def _suite_of(self, file: EvidenceFile) -> str | None:
+        if not self._suites:
+            return None
+        real = real_path(file.path)
+        paths = (real, *real.parents, *(members(file)[:1] if file.adapter and real.is_dir() else ()))
+        return next((self._suites[path] for path in paths if path in self._suites), None)
+
+
+def row_check_for(setup: Setup) -> RowCheck | None:
+    if not setup.schemas:
+        return None
+
+    return row_check(setup.schemas)
+
+
+def read_items(
+    file: EvidenceFile, opener: Opener = open_plainly, check_row: RowCheck | None = None
+) -> Iterator[Item]:
+    """A file's records, and then a notice if it is damaged. Damaged evidence never stops a judgement."""
+    fault = file.fault
+    try:
+        if file.adapter:
+            yield from file.adapter.read(Document(file.path, opener, check_row))
+    except Unreadable as error:
+        fault = error
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
+        fault = Unreadable(f"it does not have the shape that its format should: {error!r}")
+    if fault:
+        yield Notice("evidence-unreadable", fault.cause, fault.line, fault.fix)
+
+
+def digest_of(file: EvidenceFile) -> str | None:
+    """A file's SHA-256; for a folder, that of the list of its files' digests and names."""
+    try:
+        if not file.path.is_dir():
+            return sha256_of(file.path)
+        listing = "".join(f"{sha256_of(path)}  {path.name}\n" for path in members(file))
+    except OSError:
+        return None
+    return hashlib.sha256(listing.encode(errors="backslashreplace")).hexdigest()

@@ -1,0 +1,1 @@
+"""Text and names: secrets, globs, words, source patterns, and lines for a terminal."""

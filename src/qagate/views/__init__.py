@@ -1,0 +1,1 @@
+"""What reads a decision and takes no part in making one."""

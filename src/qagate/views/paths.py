@@ -1,0 +1,111 @@
+"""The path from a finding or an obligation back to lines in files. Every report tells it in these words."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from qagate.model.codes import is_about
+from qagate.model.decision import Decision, Evidence, Obligation, ScenarioRecord
+from qagate.model.finding import Effect, Finding
+from qagate.model.values import plural, some_of
+from qagate.views.phrases import evidence_text, reason_text
+
+_MESSAGE_LINES = 6
+
+
+class Step(NamedTuple):
+    # Empty where it goes on from the step before.
+    label: str
+    text: str
+    # Usually a file and a line.
+    aside: str = ""
+    stress: Literal["cause", "advice", "minor"] | None = None
+
+
+class FindingPath(NamedTuple):
+    """`tag` is the finding's code or, for an obligation with no finding, its state."""
+
+    mark: Effect | Literal["passed", "open"]
+    subject: str
+    # Its scenario's, if it is about an obligation.
+    title: str
+    tag: str
+    steps: list[Step]
+
+
+class Paths:
+    """`most` is how many tests and places each path shows."""
+
+    def __init__(self, decision: Decision, most: int) -> None:
+        self._decision, self._most = decision, most
+        self.scenarios = {scenario.id: scenario for scenario in decision.scenarios}
+        self.obligations = {obligation.id: obligation for obligation in decision.obligations}
+
+    def obligation_of(self, finding: Finding) -> Obligation | None:
+        return self.obligations.get(finding.subject) if is_about(finding, "obligation") else None
+
+    def finding(self, finding: Finding) -> FindingPath:
+        if obligation := self.obligation_of(finding):
+            return self.obligation(obligation, finding, only_worst=True)
+        steps = [*self._what_and_where(finding), self._ending(finding)]
+        return FindingPath(finding.effect, finding.subject, "", finding.code, steps)
+
+    def obligation(self, obligation: Obligation, finding: Finding | None, *, only_worst: bool) -> FindingPath:
+        scenario = self.scenarios[obligation.scenario]
+        steps = [*self._demand(scenario, only_worst), *self._tests(obligation, finding, only_worst)]
+        if finding:
+            steps.append(self._ending(finding))
+            return FindingPath(finding.effect, obligation.id, scenario.title, finding.code, steps)
+        state = obligation.state.replace("_", " ")
+        return FindingPath(
+            "passed" if state == "passed" else "open", obligation.id, scenario.title, state, steps
+        )
+
+    def _what_and_where(self, finding: Finding) -> Iterator[Step]:
+        yield Step("what", finding.message)
+        places = [str(source) for source in finding.sources]
+        if places not in ([], [finding.subject]):
+            yield Step("where", some_of(places, self._most))
+        for index, moment in enumerate(finding.timeline):
+            text = f"{'>' if moment.at_fault else ' '} {moment.line or '':>5}  {moment.summary}"
+            yield Step("" if index else "log", text, moment.time or "", "cause" if moment.at_fault else None)
+
+    def _demand(self, scenario: ScenarioRecord, only_worst: bool) -> Iterator[Step]:
+        for index, reason in enumerate(scenario.required_by[: self._most]):
+            yield Step(
+                "" if index else "required by", reason_text(self._decision, reason), str(reason.source or "")
+            )
+        if not scenario.required_by:
+            yield Step("required by", f"nothing; it is {scenario.priority}")
+        yield Step("defined at", str(scenario.source), scenario.owner and f"owner: {scenario.owner}")
+        if scenario.assertion and not only_worst:
+            yield Step("asserts", scenario.assertion)
+
+    def _tests(self, obligation: Obligation, finding: Finding | None, only_worst: bool) -> Iterator[Step]:
+        tests = [one for one in obligation.evidence if not only_worst or one.state == obligation.state]
+        for evidence in tests[: self._most]:
+            yield from self._evidence(evidence)
+        rest = len(obligation.evidence) - len(tests[: self._most]) + obligation.tests_left_out
+        if rest:
+            yield Step("", f"and {plural(rest, 'more test')}", stress="minor")
+        if not obligation.evidence:
+            yield Step("evidence", finding.message if finding else "none", stress="cause")
+
+    def _evidence(self, evidence: Evidence) -> Iterator[Step]:
+        yield Step(
+            "evidence", evidence_text(self._decision, evidence), str(self._decision.source_of(evidence))
+        )
+        said = [text for text in (evidence.message or "").splitlines() if text.strip()]
+        for index, text in enumerate(said[: min(self._most, _MESSAGE_LINES)]):
+            yield Step("" if index else "it said", text[:300])
+        for artifact in evidence.artifacts[: self._most]:
+            yield Step("artifact", artifact.path)
+        if evidence.note:
+            yield Step("but", evidence.note, stress="cause")
+
+    def _ending(self, finding: Finding) -> Step:
+        if finding.waiver is None:
+            return Step("next", finding.fix, stress="advice")
+        waiver = self._decision.waivers[finding.waiver]
+        return Step(
+            "waived by", f"{waiver.owner}, until {waiver.expires}: {waiver.reason}", str(waiver.source)
+        )

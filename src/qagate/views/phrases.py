@@ -1,0 +1,71 @@
+"""How a decision is put into words, the same in every format."""
+
+from qagate.checks.kind import figures_in
+from qagate.model.decision import Decision, Evidence, Reason
+from qagate.model.values import DAY, pairs, pairs_text, parse_time, plural
+
+_DID = {
+    "passed": "passed",
+    "failed": "failed",
+    "flaky": "passed on a retry",
+    "skipped": "was skipped",
+    "not_applicable": "did not apply",
+}
+
+
+def summary(decision: Decision) -> list[str]:
+    """What stands beside the verdict."""
+    candidate = decision.candidate
+    parts = [decision.gate if decision.policy or figures_in(decision) else "no policy"]
+    if decision.slice:
+        parts.append(f"slice {decision.slice} only")
+    if candidate.commit:
+        parts.append(candidate.commit[:7] + (" with uncommitted edits" if candidate.dirty else ""))
+    if required := [scenario for scenario in decision.scenarios if scenario.required_by]:
+        proven = sum(scenario.proven for scenario in required)
+        parts.append(f"{proven:,} of {plural(len(required), 'required scenario')} proven")
+    found = [
+        plural(decision.count("block"), "blocker"),
+        plural(decision.count("warn"), "warning"),
+        f"{decision.count('waived'):,} waived",
+    ]
+    if shown := [text for text in found if not text.startswith("0 ")]:
+        parts.append(", ".join(shown))
+    return parts
+
+
+def counts_text(decision: Decision) -> str:
+    counts = decision.counts
+    others = {"failed": counts.failed, "flaky": counts.flaky, "skipped": counts.skipped}
+    shown = [
+        f"{counts.passed:,} passed",
+        *(f"{number:,} {name}" for name, number in others.items() if number),
+    ]
+    return f"{', '.join(shown)}, from {plural(len(decision.inputs), 'input')}"
+
+
+def reason_text(decision: Decision, reason: Reason) -> str:
+    if reason.kind == "priority":
+        return f"gate {decision.gate}, {reason.name}"
+    return f"the change to {reason.name}" if reason.kind == "change" else f"{reason.kind} {reason.name}"
+
+
+def evidence_text(decision: Decision, evidence: Evidence) -> str:
+    """`test_refund passed at 9be39af, 3 days ago`."""
+    execution = decision.executions[evidence.execution]
+    text = f"{evidence.test} {_DID[evidence.status]}"
+    text += f" at {execution.commit[:7]}" if execution.commit else ""
+    text += f" with {pairs_text(pairs(execution.env))}" if execution.env else ""
+    text += f", by {execution.by}" if execution.by else ""
+    text += f", reviewed by {execution.reviewer}" if execution.reviewer else ""
+    return text + (f", {age_text(evidence.time, decision.evaluated_at)}" if evidence.time else "")
+
+
+def age_text(time: str, now: str) -> str:
+    seconds = parse_time(now) - parse_time(time)
+    if seconds < -DAY:
+        return f"dated {time[:10]}"
+    for unit, length in (("day", DAY), ("hour", 3600), ("minute", 60)):
+        if seconds >= length:
+            return f"{plural(int(seconds // length), unit)} ago"
+    return "just now"

@@ -1,0 +1,94 @@
+"""Judges a case that is built in memory: no file, no git and no process."""
+
+import hashlib
+import json
+from fnmatch import fnmatch
+
+from gate.rows import NEW, at
+
+from qagate.adapters.ledger.batching import Batcher
+from qagate.checks.kind import judge_of
+from qagate.config.setup import load_setup
+from qagate.config.text import Fetched
+from qagate.engine.decide import decide
+from qagate.engine.request import Input, Request
+from qagate.engine.world import ArtifactState, EntryChanges, FileChange, FileComparison
+from qagate.model.decision import Basis, Candidate
+from qagate.model.options import Options
+from qagate.model.values import parse_time
+
+NOW = "2026-12-01T12:00:00Z"
+FILES = {"app/cart.py": "1", "app/login.py": "1", "docs/manual.md": "1"}
+
+
+def blob(content):
+    return content and hashlib.sha1(content.encode()).hexdigest()
+
+
+class FakeWorld:
+    """The candidate, NEW, has `files`. Each of `commits` is an id, with how its files differ from those."""
+
+    def __init__(self, commits=None, files=FILES, entries=None, artifacts=None):
+        own = {path: blob(content) for path, content in files.items()}
+        self._commits = {NEW: own} | {
+            name: own | {path: blob(content) for path, content in changed.items()}
+            for name, changed in (commits or {}).items()
+        }
+        self._entries, self._artifacts = entries or EntryChanges(), artifacts or {}
+
+    def compare(self, source):
+        if source.commit not in self._commits:
+            return FileComparison(problem=f"git cannot compare commit {source.commit[:7]}")
+        after = self._commits[NEW]
+        added = {path: content for path, content in source.untracked if path in after}
+        before = self._commits[source.commit] | dict(source.edits) | added
+        lacking = tuple(path for path, _ in source.untracked if path not in after)
+        return FileComparison(_changes(before, after), lacking=lacking)
+
+    def between(self, start, end):
+        return FileComparison(_changes(self._commits[start], self._commits[end]))
+
+    def entry_changes(self, source):
+        return self._entries
+
+    def unmatched(self, patterns):
+        return tuple(one for one in patterns if not any(fnmatch(path, one) for path in self._commits[NEW]))
+
+    def artifact(self, input_path, path):
+        return (
+            ArtifactState(self._artifacts[path])
+            if path in self._artifacts
+            else ArtifactState(problem="is not there")
+        )
+
+
+def _changes(before, after):
+    paths = sorted(path for path in before | after if before.get(path) != after.get(path))
+    return tuple(FileChange(path, before.get(path), after.get(path)) for path in paths)
+
+
+def setup_of(scenarios=None, gate=None, *, waivers=None, defects=None, **keys):
+    """`scenarios` maps ids to their keys, and P0 is the default. `keys` are the policy's own."""
+    entries = [{"id": name, "priority": "P0"} | own for name, own in (scenarios or {}).items()]
+    named = {"catalog": entries and {"scenarios": entries}, "waivers": waivers, "defects": defects}
+    files = {f"{key}.yaml": content for key, content in named.items() if content}
+    policy = {"version": 1, "gates": {"release": gate}} | {name.removesuffix(".yaml"): name for name in files}
+    files["qagate.yaml"] = policy | keys
+    return load_setup(
+        "qagate.yaml", lambda name, _role: Fetched(name, json.dumps(files[name]).encode(), name)
+    )
+
+
+def judge(rows, world=None, options=None, **configuration):
+    """Rows that name no commit are the candidate's. `configuration` is what `setup_of` takes."""
+    lines = [json.dumps(row).encode() for row in at(NEW, rows)]
+    ledger = Input("run.jsonl", "ledger", is_report=False, items=Batcher(None).read([(1, lines)]))
+    request = Request(
+        setup=setup_of(**configuration),
+        gate_name="release",
+        now=parse_time(NOW),
+        candidate=Candidate(NEW),
+        basis=Basis("test", options=Options(**options or {})),
+        inputs=(ledger,),
+    )
+    return decide(request, world or FakeWorld(), judge_of)
