@@ -4,11 +4,12 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from qagate.capture.cells import filled, keys_in, this_os
+from qagate.capture.cells import this_os
 from qagate.commands.run import suite_command
 from qagate.model.policy import Policy
 from qagate.model.values import Pairs, pairs, pairs_text
 from qagate.project.opening import Project
+from qagate.text.command_line import filled, keys_in
 
 
 class Job(NamedTuple):
@@ -51,7 +52,7 @@ def needs_of(policy: Policy, job: Job) -> list[Job]:
 
 
 def command_of(project: Project, job: Job) -> tuple[str, ...]:
-    env = {**project.setup.policy.suites[job.suite].env, **dict(job.env)}
+    env = {"os": this_os(), **project.setup.policy.suites[job.suite].env, **dict(job.env)}
     return filled(suite_command(project, job.suite), env)
 
 

@@ -21,6 +21,7 @@ from qagate.model.location import Location
 from qagate.text.redaction import scrubbed
 from qagate.text.secrets import find_secrets
 from qagate.world.state import state_folder
+from qagate.world.workspace import real_path
 
 Row = dict[str, Any]
 
@@ -48,7 +49,7 @@ def append(path: Path, rows: Iterable[Row]) -> None:
 @contextmanager
 def locked(path: Path) -> Iterator[Path]:
     """Keeps other writers out, and gives the file itself where `path` is a link."""
-    real = path.resolve()
+    real = real_path(path)
     if real.exists() and not real.is_file():
         raise InputError("a ledger must be a plain file", fix="name another with --ledger", at=_at(path))
     try:

@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from qagate.world.workspace import real_path
+
 _TAIL_BYTES = 512
 
 
@@ -20,15 +22,15 @@ class Leftovers:
         self._before: dict[Path, tuple[_Stamp, bytes]] = {}
         for path in files:
             if stamp := _stamp(path):
-                self._before[path.resolve()] = stamp, _tail(path, stamp.size)
+                self._before[real_path(path)] = stamp, _tail(path, stamp.size)
 
     def is_untouched(self, path: Path) -> bool:
-        before = self._before.get(path.resolve())
+        before = self._before.get(real_path(path))
         return before is not None and before[0] == _stamp(path)
 
     def is_extended(self, path: Path) -> bool:
         """Whether the old content is still there, with more after it. JMeter, for one, appends."""
-        before, now = self._before.get(path.resolve()), _stamp(path)
+        before, now = self._before.get(real_path(path)), _stamp(path)
         if before is None or now is None:
             return False
         old, tail = before

@@ -1,7 +1,7 @@
 """An observed run: its record is written before the tests start, and their results after they end."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +21,7 @@ from qagate.project.inputs import read_items
 from qagate.project.opening import Project
 from qagate.world.artifacts import sha256_of
 from qagate.world.discovery import expand_all
+from qagate.world.workspace import real_path
 
 # The message that the pytest reporter gives a test that was deselected.
 _DESELECTED = "deselected"
@@ -43,6 +44,16 @@ class RunSpec:
     other_outputs: Sequence[Path] = ()
     # A folder of qagate's own, whose path would mean nothing in a message.
     scratch: Path | None = None
+    # As in the run's record.
+    suite_command: str | None = None
+    env_flags: Sequence[str] = ()
+    # Whether it retries the suite's last run on this source, whatever the command of that was.
+    is_retry: bool = False
+    # Whether its flags make the runner give up at a failure.
+    gives_up: bool = False
+    # For a known runner: given the exit code and whether a report was written, whether that means a usage
+    # error or that no test was selected. It is asked only of a run in which no test passed or failed.
+    is_slip: Callable[[int, bool], bool] | None = None
 
 
 @contextmanager
@@ -71,12 +82,15 @@ class ObservedRun:
             level=job.level,
             env={"os": this_os(), **job.env},
             facts=job.facts,
+            folder=project.setup.folder,
+            suite_command=job.suite_command,
+            env_flags=list(job.env_flags),
             **self._source.fields,
         )
-        self.run = runs.with_retry(run, job.ledger, self._source.is_same)
+        self.run = runs.with_retry(run, job.ledger, self._source.is_same, any_command=job.is_retry)
         self._transcript = new_transcript(project, run, job.ledger, dated=False)
 
-    def finish(self, exit_code: int, error: str | None = None) -> RunOutcome:
+    def finish(self, exit_code: int, error: str | None = None, *, has_started: bool = True) -> RunOutcome:
         """`error` says why the command did not come to its own end."""
         job, errors = self._job, self._transcript.errors
         errors += [error] if error else []
@@ -112,11 +126,11 @@ class ObservedRun:
                 self._transcript.errors.append(f"{nested}, which `qagate verify` takes as it is")
 
     def _fresh_reports(self, cleanup: ExitStack) -> list[EvidenceFile]:
-        errors, own = self._transcript.errors, self._job.ledger.resolve()
+        errors, own = self._transcript.errors, real_path(self._job.ledger)
         found: dict[Path, EvidenceFile] = {}
         for folder, name in self._job.reports:
             files = gather([name], folder, self._project.workspace, cleanup).files
-            reached = {file.path.resolve(): file for file in files if file.path.resolve() != own}
+            reached = {real_path(file.path): file for file in files if real_path(file.path) != own}
             found |= reached
             if not reached:
                 where = "" if self._is_scratch(folder / name) else f" at {self._named(folder / name)}"
@@ -141,13 +155,13 @@ class ObservedRun:
 
     def _logs(self, folder: Path, name: str) -> Iterator[Artifact]:
         # Older logs beside the new ones are another run's to vouch for.
-        own = self._job.ledger.resolve()
-        files = [path.resolve() for path in files_at(folder, name) if not self._leftovers.is_untouched(path)]
+        own = real_path(self._job.ledger)
+        files = [real_path(path) for path in files_at(folder, name) if not self._leftovers.is_untouched(path)]
         if not set(files) - {own}:
             self._transcript.errors.append(f"it wrote no log at {self._named(folder / name)}")
         for path in sorted(set(files) - {own}):
             try:
-                relative = os.path.relpath(path, self._job.ledger.parent.resolve())
+                relative = os.path.relpath(path, real_path(self._job.ledger.parent))
                 yield Artifact(Path(relative).as_posix(), sha256_of(path))
             except (OSError, ValueError) as error:
                 self._transcript.errors.append(f"the log {self._named(path)} cannot be recorded: {error}")

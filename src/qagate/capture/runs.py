@@ -13,6 +13,7 @@ from qagate.capture.ledger import Row, parsed, redacted
 from qagate.model.errors import Unreadable
 from qagate.model.values import time_text
 from qagate.world.state import state_folder, state_path
+from qagate.world.workspace import real_path
 
 # Comparing a source costs a listing of its files, so only this many are compared by content.
 _SOURCES_COMPARED = 2
@@ -41,7 +42,13 @@ def runs_in(ledger: Path) -> Iterator[Row]:
                 yield from (row for row in rows if row and row.get("type") == "run")
 
 
-def with_retry(run: Row, ledger: Path, is_same: Callable[[Row], bool] = lambda _earlier: False) -> Row:
+def with_retry(
+    run: Row,
+    ledger: Path,
+    is_same: Callable[[Row], bool] = lambda _earlier: False,
+    *,
+    any_command: bool = False,
+) -> Row:
     """`run`, naming the last run of the same job and source. `is_same` knows a source under another name."""
     same_job = [earlier for earlier in runs_in(ledger) if _job(earlier) == _job(run)]
     compared: list[object] = []
@@ -58,7 +65,7 @@ def with_retry(run: Row, ledger: Path, is_same: Callable[[Row], bool] = lambda _
 @contextmanager
 def going(ledger: Path, run_id: str) -> Iterator[None]:
     """Marks a run as alive with a lock, which the system lets go of even if qagate is killed."""
-    path = state_folder(ledger.resolve().parent, "running") / run_id
+    path = state_folder(real_path(ledger).parent, "running") / run_id
     try:
         with FileLock(path):
             yield
@@ -70,7 +77,7 @@ def going(ledger: Path, run_id: str) -> Iterator[None]:
 def still_going(ledger: Path) -> set[str]:
     """The ids of the runs that will write to a ledger in this folder again."""
     alive = set()
-    for path in state_path(ledger.resolve().parent, "running").glob("*"):
+    for path in state_path(real_path(ledger).parent, "running").glob("*"):
         try:
             with FileLock(path, timeout=0):
                 continue

@@ -13,7 +13,7 @@ from qagate.capture import manual_artifacts
 from qagate.capture.ledger import Row
 from qagate.capture.runs import given, now_text
 from qagate.model.location import Location
-from qagate.model.records import Artifact, Batch, CheckRecord, End, Item, Notice, Record, Result, Run
+from qagate.model.records import Artifact, Batch, CheckRecord, End, Item, Notice, Record, Result, Run, Void
 from qagate.model.values import PASSES, plural, time_text
 from qagate.text.redaction import excerpt
 from qagate.world.artifacts import artifact_state
@@ -37,14 +37,17 @@ class Transcript:
         self.errors: list[str] = []
         # Failures that a report claims and its tests do not show.
         self.claims: list[str] = []
+        self._cached: str | None = None
 
     def rows(self, items: Iterable[Item], path: Path, shown: str | None) -> Iterator[Row]:
         """`shown` is None for a temporary file, whose name and lines would help nobody."""
         for item in items:
-            if isinstance(item, Notice):
+            if isinstance(item, Notice) and item.code == "result-cached":
+                self._cached = self._cached or item.message
+            elif isinstance(item, Notice):
                 kept = self.claims if item.code == "run-failed" else self.errors
                 kept.append(f"{Location(shown, item.line)}: {item.message}" if shown else item.message)
-            elif isinstance(item, Run | End):
+            elif isinstance(item, Run | End | Void):
                 raise NestedRun(f"{shown} is a ledger with runs of its own")
             elif isinstance(item, Batch):
                 yield from self._batch(item, path)
@@ -61,7 +64,15 @@ class Transcript:
             errors[_ERRORS_KEPT:] = [f"and {plural(len(errors) - _ERRORS_KEPT, 'more problem')}"]
         error = excerpt("; ".join(errors), self._canaries)
         row = {"type": "end", "run": self._run_id, "exit_code": exit_code, "records": self.counts.total()}
-        return given({**row, "time": now_text(), "error": error, "logs": [asdict(log) for log in logs]})
+        return given(
+            {
+                **row,
+                "time": now_text(),
+                "error": error,
+                "cached": self._cached,
+                "logs": [asdict(log) for log in logs],
+            }
+        )
 
     def _batch(self, batch: Batch, path: Path) -> Iterator[Row]:
         common = self._row(batch.common, path)

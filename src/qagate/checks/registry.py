@@ -37,4 +37,4 @@ KINDS = (
 )
 
 KIND_OF_RECORD = {name: kind for kind in KINDS for name in kind.records}
-RECORD_TYPES = ("run", "result", "end", "signal", *KIND_OF_RECORD)
+RECORD_TYPES = ("run", "result", "end", "signal", *KIND_OF_RECORD, "void")

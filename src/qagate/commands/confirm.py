@@ -25,6 +25,7 @@ from qagate.world.candidate import CandidateFiles
 from qagate.world.config_files import ConfigFiles
 from qagate.world.discovery import expand_all
 from qagate.world.state import write_whole
+from qagate.world.workspace import real_path
 
 _Path = str | os.PathLike[str]
 
@@ -101,7 +102,7 @@ def _read(path: Path, shown: str) -> Fetched:
 
 def _replace_all(contents: Mapping[Path, bytes]) -> None:
     """Every file is written beside its place before any is replaced. Links and permissions stay."""
-    targets = {path.resolve(): content for path, content in contents.items()}
+    targets = {real_path(path): content for path, content in contents.items()}
     staged = {path: path.with_name(f".{path.name}.{os.getpid()}.partial") for path in targets}
     try:
         for path, beside in staged.items():

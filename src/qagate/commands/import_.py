@@ -21,6 +21,7 @@ from qagate.project.evidence import STDIN, EvidenceFile, gather
 from qagate.project.inputs import InputMaker
 from qagate.project.opening import Project
 from qagate.world.candidate import CandidateFiles
+from qagate.world.workspace import real_path
 
 _Reports = list[tuple[EvidenceFile, Input]]
 
@@ -80,7 +81,7 @@ class _Importer:
     def by_suite(self, files: Iterable[EvidenceFile]) -> dict[str | None, _Reports]:
         maker, found = InputMaker(self._project), defaultdict(list)
         for file in files:
-            if file.path.resolve() == self.ledger.resolve():
+            if real_path(file.path) == real_path(self.ledger):
                 fix = "name only the reports, or another ledger with --ledger"
                 raise InputError(f"{file.shown} is the ledger itself", fix=fix)
             source = maker.make(file)
@@ -114,6 +115,7 @@ class _Importer:
             "declared",
             options.shard,
             suite=name,
+            folder=project.setup.folder,
             command=shlex.join(sorted(paths)),
             level=options.level or suite.level,
             env={**suite.env, **options.env},

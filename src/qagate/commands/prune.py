@@ -24,6 +24,7 @@ from qagate.model.policy import Gate
 from qagate.project.evidence import gather
 from qagate.project.opening import Project
 from qagate.text.redaction import excerpt
+from qagate.world.workspace import real_path
 
 Reason = Literal["stale", "incomplete", "torn"]
 _SHOWN_CHARS = 80
@@ -122,7 +123,7 @@ def _ledgers(project: Project, name: str | None) -> list[Path]:
         if not path.is_file():
             raise InputError(f"there is no ledger at {name}", fix="check the path")
         _check_plain(path)
-        return [path.resolve()]
+        return [real_path(path)]
     with ExitStack() as cleanup:
         files = gather(project.evidence, project.folder, workspace, cleanup).files
     found = []
@@ -131,7 +132,7 @@ def _ledgers(project: Project, name: str | None) -> list[Path]:
             # A compressed ledger is somebody's finished archive.
             with suppress(InputError):
                 _check_plain(file.path)
-                found.append(file.path.resolve())
+                found.append(real_path(file.path))
     return found
 
 
@@ -148,7 +149,7 @@ def _reasons(project: Project, paths: list[Path]) -> dict[Path, dict[int, Reason
     with prepare(replace(_with_every_check(project), options=options)) as prepared:
         case = Case(prepared.request, prepared.world, judge_of)
     path_of = {
-        source: file.path.resolve()
+        source: real_path(file.path)
         for source, file in zip(prepared.request.inputs, prepared.files, strict=True)
     }
     for source, notice in case.tally.notices:

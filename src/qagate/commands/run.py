@@ -9,8 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from qagate.capture import command_line
-from qagate.capture.cells import filled
+from qagate.capture.cells import this_os
 from qagate.capture.destination import RunOutcome, chosen_ledger, command_in
 from qagate.capture.observing import RunSpec, observed
 from qagate.capture.process import STDERR, Exit, Launch, execute, execute_into
@@ -18,6 +17,8 @@ from qagate.capture.runners import ask_for_report, is_known_runner
 from qagate.model.errors import InputError, nearest
 from qagate.model.policy import Suite
 from qagate.project.opening import Project
+from qagate.text import command_line
+from qagate.text.command_line import filled
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -65,7 +66,9 @@ def run(project: Project, options: RunOptions) -> RunOutcome:
 
 def _run(project: Project, options: RunOptions) -> tuple[RunOutcome, Exit]:
     suite = project.setup.policy.suites.get(options.suite or "", Suite())
-    words = options.command or filled(suite_command(project, options.suite), {**suite.env, **options.env})
+    words = options.command or filled(
+        suite_command(project, options.suite), {"os": this_os(), **suite.env, **options.env}, options.shard
+    )
     folder = project.workspace.cwd if options.command else project.folder
     job = _job(project, options, suite, command_in(project, folder, shlex.join(words)))
     launch = Launch(words, folder, timeout=suite.timeout if options.timeout is None else options.timeout)

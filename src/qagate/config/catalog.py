@@ -22,7 +22,9 @@ class ParsedCatalog(NamedTuple):
 def parse_catalog(file: Fetched) -> ParsedCatalog:
     tree = _tree(file)
     content: CatalogFile = validated(CatalogFile, tree, "catalog")
-    if not (content.scenarios or content.requirements or content.risks):
+    # Only in YAML can a list be empty on purpose. A table with no rows may be one that was not understood.
+    is_meant = isinstance(tree.data, dict) and ("scenarios",) in tree.lines
+    if not (content.scenarios or content.requirements or content.risks or is_meant):
         fix = "list some under `scenarios`, or in a table with the columns ID and Priority"
         raise InputError("it holds no scenarios", fix=fix, at=Location(file.path))
     return ParsedCatalog(content, tree)

@@ -9,6 +9,7 @@ from qagate.config.validation import validated
 from qagate.config.yaml_tree import Keys, Tree, parse_yaml
 from qagate.model.catalog import Catalog
 from qagate.model.check import Check
+from qagate.model.codes import CODES
 from qagate.model.errors import Problem, nearest
 from qagate.model.limits import MATRIX_CELLS
 from qagate.model.policy import Gate, Policy
@@ -27,6 +28,9 @@ def policy_problems(policy: Policy, tree: Tree) -> Iterator[Problem]:
     for name, gate in policy.gates.items():
         yield from _gate_problems(policy, gate, tree, name)
     for name, suite in policy.suites.items():
+        if fault := pattern_fault(suite.paths):
+            fix = "write it as in .gitignore, from the repository's root"
+            yield Problem(fault, fix, tree.at("suites", name, "paths"))
         yield from _unknown_suites(policy, suite.needs, tree, "suites", name, "needs")
     try:
         TopologicalSorter({name: suite.needs for name, suite in policy.suites.items()}).prepare()
@@ -66,6 +70,13 @@ def _gate_problems(policy: Policy, gate: Gate, tree: Tree, name: str) -> Iterato
                 at = tree.at("gates", name, key, index)
                 yield Problem(f"`{priority}` is not a priority", nearest(priority, policy.priorities), at)
     yield from _unknown_suites(policy, gate.suites, tree, "gates", name, "suites")
+    for index, code in enumerate(gate.block):
+        if code not in CODES:
+            yield Problem(
+                f"`{code}` is not a finding code",
+                nearest(code, CODES),
+                tree.at("gates", name, "block", index),
+            )
     # Without a catalog these would ask for nothing, and whoever wrote them believes otherwise.
     for key in ("require", "requirements", "risks", "regression"):
         if getattr(gate, key) and not policy.catalog:

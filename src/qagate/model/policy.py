@@ -35,6 +35,7 @@ class Suite(Section):
     command: Annotated[str | tuple[str, ...] | None, Parsed(_parse_command, _COMMAND)] = None
     report: Names = ()
     log: Names = ()
+    paths: Names = ()
     level: Name | None = None
     env: dict[str, Name] = field(default_factory=dict)
     matrix: MatrixField = NO_MATRIX
@@ -65,6 +66,8 @@ class Gate(Section):
     max_age: Duration | None = None
     flaky: Literal["warn", "block"] = "warn"
     reruns: Literal["block", "allow"] = "block"
+    block: Names = ()
+    other_suites: Literal["judge", "ignore"] = "judge"
     defects: Many[Severity] = ("blocker", "critical", "major")
     waivable: Names | None = None
     signoff: Signoff = field(default_factory=Signoff)

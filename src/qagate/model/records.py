@@ -40,6 +40,15 @@ class Run(Record):
     tree: str | None = None
     edits: Mapping[str, str | None] = field(default_factory=dict)
     untracked: Mapping[str, str | None] = field(default_factory=dict)
+    # Tracked files, folders and submodules that were not checked out, and files whose mode was another.
+    absent: tuple[str, ...] = ()
+    modes: Mapping[str, str] = field(default_factory=dict)
+    # Its policy's folder, from the repository's root. One package's `unit` is not another's.
+    folder: str | None = None
+    # The suite's command, if the run took that from the policy, before any words were added to it.
+    suite_command: str | None = None
+    # The words that the environment added to the runner's own, as PYTEST_ADDOPTS does.
+    env_flags: tuple[str, ...] = ()
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -49,6 +58,25 @@ class End(Record):
     error: str | None = None
     # The audit logs that the run wrote, with paths relative to the ledger.
     logs: tuple[Artifact, ...] = ()
+    # Its command could not start, or its runner reported a usage error or that no test was selected.
+    tested_nothing: bool = False
+    # Its runner gave up at a failure, as with `-x`.
+    stopped_early: bool = False
+    # The files that it loaded and that are untracked, or tracked and outside its suite's `paths`.
+    loaded: tuple[str, ...] = ()
+    # Each tracked module of which it loaded an installed copy with other content, and that copy.
+    installed: Mapping[str, str] = field(default_factory=dict)
+    # What its report said of results that the runner took from a cache.
+    cached: str | None = None
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class Void(Record):
+    """Somebody's word that a run is not to be believed. The run may be in another file, so it has an id."""
+
+    run_id: str
+    reason: str
+    by: str
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -120,7 +148,7 @@ class Batch:
 class Notice:
     """Something wrong with an input as a whole, or with one line of it, that no result shows."""
 
-    code: Literal["evidence-unreadable", "evidence-invalid", "run-incomplete", "run-failed"]
+    code: Literal["evidence-unreadable", "evidence-invalid", "run-incomplete", "run-failed", "result-cached"]
     message: str
     line: int | None = None
     fix: str | None = None

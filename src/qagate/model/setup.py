@@ -46,6 +46,12 @@ class Setup:
     def policy_file(self) -> ConfigFile | None:
         return self.files[0] if self.files else None
 
+    @property
+    def folder(self) -> str | None:
+        """The policy's, from the repository's root; None with no policy, or with one outside a repository."""
+        path = self.policy_file and self.policy_file.repo_path
+        return (path.rpartition("/")[0] or ".") if path else None
+
     def repo_paths(self, *roles: Role) -> frozenset[str]:
         return frozenset(file.repo_path for file in self.files if file.role in roles and file.repo_path)
 

@@ -70,11 +70,15 @@ def check_demand(setup: Setup, gate_name: str, slice_name: str | None = None) ->
         raise InputError(
             f"no scenario is in the slice `{slice_name}`", fix=nearest(slice_name, sorted(slices))
         )
+    if not setup.catalog.scenarios and setup.policy.all_gates[gate_name].suites:
+        return
     if setup.policy.catalog and not required(setup, gate_name, slice_name):
         within = f" in the slice `{slice_name}`" if slice_name else ""
         raise InputError(
             f"the gate `{gate_name}` requires no scenario of the catalog{within}",
-            fix="list under `require` a priority that some scenario has",
+            fix="list under `require` a priority that some scenario has"
+            if setup.catalog.scenarios
+            else "add a scenario to the catalog, or list under `suites` the suites that the gate needs",
             at=setup.place("gates", gate_name, "require"),
         )
 

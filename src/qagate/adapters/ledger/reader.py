@@ -25,6 +25,7 @@ _TELLING_FIELDS = {
     "result": ("test", "scenario"),
     "end": ("run",),
     "signal": ("scenario",),
+    "void": ("run",),
     **{name: (kind.records[name],) for name, kind in KIND_OF_RECORD.items()},
 }
 

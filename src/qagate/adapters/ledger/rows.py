@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from qagate.adapters.ledger.types import RowType
 from qagate.model.fields import SCALAR, Many, Parsed, one_of
 from qagate.model.limits import LARGEST
-from qagate.model.records import Artifact, End, Result, Run, Signal
+from qagate.model.records import Artifact, End, Result, Run, Signal, Void
 from qagate.model.values import (
     SPELLINGS,
     Scalar,
@@ -87,6 +87,11 @@ class RunRow(Inherited, total=False):
     tree: ObjectId
     edits: dict[str, ObjectId | None]
     untracked: dict[str, ObjectId | None]
+    absent: Many[str]
+    modes: dict[str, Label]
+    folder: Label
+    suite_command: str
+    env_flags: Many[str]
 
 
 class ResultRow(RecordRow, total=False):
@@ -113,6 +118,19 @@ class EndRow(Inherited, total=False):
     records: Annotated[StrictInt, Field(ge=0)]
     error: str
     logs: list[ArtifactRow]
+    tested_nothing: StrictBool
+    stopped_early: StrictBool
+    loaded: Many[str]
+    installed: dict[str, str]
+    cached: str
+
+
+class VoidRow(TypedDict):
+    type: Literal["void"]
+    run: Label
+    reason: Label
+    by: Label
+    time: Time
 
 
 class SignalRow(Inherited):
@@ -153,6 +171,7 @@ def _signal(scenario: tuple[str, ...], **fields: Any) -> Signal:
 RUN = RowType(RunRow, Run)
 RESULT = RowType(ResultRow, _result)
 END = RowType(EndRow, _end)
+VOID = RowType(VoidRow, lambda run, **fields: Void(run_id=run, **fields))
 SIGNAL = RowType(SignalRow, _signal)
 
 

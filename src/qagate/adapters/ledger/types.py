@@ -61,7 +61,8 @@ def to_record(row: dict[str, Any], line: int, runs: Mapping[str, Run]) -> Record
         raise ValueError("; ".join(map(_cause, error.errors()[:3]))) from None
     fields.pop("type", None)
     fields.pop("version", None)
-    if "run" in fields:
+    # A void names a run without being part of it.
+    if "run" in fields and row.get("type") != "void":
         _inherit(fields, runs)
     return build(line=line, **fields)
 
