@@ -112,6 +112,15 @@ OUTCOMES = {
     "go: a build error": (go("pass", {"ImportPath": "b", "Action": "build-fail"}), "failed"),
     "go: an old build error": (go("pass", "FAIL\tb [build failed]"), "failed"),
     "go: standard error too": ("go: downloading x v1\n" + go("run A", "pass A", "pass"), "passed"),
+    "go: cached": (
+        go(
+            "run A",
+            "pass A",
+            {"Action": "output", "Package": "app", "Output": "ok  \tapp\t(cached)\n"},
+            "pass",
+        ),
+        "passed result-cached",
+    ),
     "go: unknown": (go("run A", "odd A", "pass"), "run-incomplete"),
     "mochawesome: a hook": (
         mochawesome(suite={"afterHooks": [{"fail": True}, {}]}, stats={"other": 1}),

@@ -17,7 +17,7 @@ FieldTest = Callable[[Any], bool]
 
 # With these a result would say what source it tested, or that a person stands behind it.
 _PROVENANCE = ("run", "commit", "dirty", "by", "reviewer", "artifacts")
-_CODES = ("evidence-unreadable", "evidence-invalid", "run-incomplete", "run-failed")
+_CODES = ("evidence-unreadable", "evidence-invalid", "run-incomplete", "run-failed", "result-cached")
 
 
 def is_a(kind: Any) -> FieldTest:
@@ -48,7 +48,7 @@ def _time(value: Any) -> bool:
 
 
 _FIELDS: dict[str, FieldTest] = {
-    **dict.fromkeys(("test", "level", "message", "reason", "fix"), is_a(str | None)),
+    **dict.fromkeys(("test", "former_id", "level", "message", "reason", "fix"), is_a(str | None)),
     **dict.fromkeys(("scenarios", "tags", "titles", "defects"), _texts),
     "line": is_a(int | None),
     "duration": optional(is_amount),

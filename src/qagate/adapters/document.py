@@ -31,11 +31,19 @@ def open_plainly(path: Path) -> IO[bytes]:
 
 
 class Document:
-    """Each method reads from the start of the file, and raises `Unreadable` rather than OSError."""
+    """Each method reads from the start of the file, and raises `Unreadable` rather than OSError.
 
-    def __init__(self, path: Path, opener: Opener = open_plainly, check_row: RowCheck | None = None) -> None:
+    `rules` is the revision of the rules to read it by. A bundle holds raw reports, and replays only if they
+    are read as they were when it was sealed. So a reader keeps what it did under revision 1 wherever
+    revision 2 gives another status, test id or notice. Messages are free to differ.
+    """
+
+    def __init__(
+        self, path: Path, opener: Opener = open_plainly, check_row: RowCheck | None = None, *, rules: int = 2
+    ) -> None:
         self.path = path
         self.check_row = check_row
+        self.rules = rules
         self._opener = opener
 
     @cached_property

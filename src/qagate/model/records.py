@@ -83,6 +83,9 @@ class Void(Record):
 class Result(Record):
     status: Status
     test: str | None = None
+    # The shorter id that it shares with other tests, from which `test` tells it apart. Globs, waivers and
+    # stored runs that use that id still mean this test.
+    former_id: str | None = None
     scenarios: tuple[str, ...] = ()
     # Unlike `scenarios`, a tag links only if the catalog has such an id, and is no mistake otherwise.
     tags: tuple[str, ...] = ()

@@ -63,13 +63,13 @@ def row_check_for(setup: Setup) -> RowCheck | None:
 
 
 def read_items(
-    file: EvidenceFile, opener: Opener = open_plainly, check_row: RowCheck | None = None
+    file: EvidenceFile, opener: Opener = open_plainly, check_row: RowCheck | None = None, *, rules: int = 2
 ) -> Iterator[Item]:
     """A file's records, and then a notice if it is damaged. Damaged evidence never stops a judgement."""
     fault = file.fault
     try:
         if file.adapter:
-            yield from file.adapter.read(Document(file.path, opener, check_row))
+            yield from file.adapter.read(Document(file.path, opener, check_row, rules=rules))
     except Unreadable as error:
         fault = error
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:

@@ -98,6 +98,7 @@ class ResultRow(RecordRow, total=False):
     type: Literal["result"]
     status: Required[Annotated[Status, Parsed(parse_status, _STATUS)]]
     test: str
+    former_id: str
     scenario: Many[Label]
     tags: Many[str]
     titles: Many[str]

@@ -11,7 +11,7 @@ from qagate.adapters.reports.shapes import Json, json_line, test_id, text
 from qagate.model.errors import Unreadable
 from qagate.model.limits import NESTING
 from qagate.model.records import Item, Notice, Result
-from qagate.model.values import Status
+from qagate.model.values import Status, some_of
 
 manifest = Manifest(
     name="go-test",
@@ -23,6 +23,7 @@ manifest = Manifest(
 _ENDS: dict[str, Status] = {"pass": "passed", "bench": "passed", "fail": "failed", "skip": "skipped"}
 _FRAMING = ("=== ", "--- PASS", "--- FAIL", "--- SKIP")
 _FIRST_ACTIONS = "start|run|output|build-output|build-fail|pass|fail|skip"
+_CACHED = r"ok\s+\S+\s+\(cached\)(?!.*\[no tests to run\])"
 _OUTPUT_LINES = 30
 
 
@@ -33,7 +34,7 @@ def recognises(head: str) -> bool:
 
 
 def read(document: Document) -> Iterator[Item]:
-    stream = _GoEvents()
+    stream = _GoEvents(document.rules)
     for number, line in document.lines():
         if line.startswith(b"{"):
             try:
@@ -138,7 +139,10 @@ class _Package:
 
 
 class _GoEvents:
-    def __init__(self) -> None:
+    def __init__(self, rules: int) -> None:
+        self.rules = rules
+        # Each package whose tests did not run, and the line that says so.
+        self.cached: dict[str, int] = {}
         self.packages: dict[str, _Package] = {}
         self.build_output: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=_OUTPUT_LINES))
         self.broken_builds: dict[str, int] = {}
@@ -163,6 +167,8 @@ class _GoEvents:
             package.test(test, action, event, line).add(action, event, line)
             return
         package.whole.add(action, event, line)
+        if self.rules > 1 and re.match(_CACHED, text(event, "Output")):
+            self.cached.setdefault(name, line)
         if package.whole.status == "failed" and (build := text(event, "FailedBuild")):
             self.broken_builds.pop(build, None)
             package.build_errors = self._errors(build)
@@ -176,6 +182,11 @@ class _GoEvents:
             yield Result(
                 status="failed", test=test_id(build), message=message(self._errors(build)), line=line
             )
+        if self.cached:
+            cause = (
+                f"go took the results of {some_of(sorted(self.cached))} from its cache, and did not run them"
+            )
+            yield Notice("result-cached", cause, min(self.cached.values()), "run `go test` with -count=1")
 
     def _errors(self, build: str) -> str:
         errors = "".join(text for text in self.build_output[build] if not text.startswith("# "))
