@@ -294,7 +294,7 @@ def test_the_command_line(gated):
     code = "import sys; print(sys.argv[1:]); sys.exit(5)"
     done = gated.cli("run", "lint", "--", *python(code), "--help", "--", "$HOME", expect=5)
     assert done.stdout.strip() == "['--help', '--', '$HOME']"
-    assert "qagate: recorded 1 failed for " in done.stderr
+    assert "qagate: the command failed; no tests were seen; " in done.stderr
     assert json.loads(gated.cli("run", "--format=json", "--", *python("print(1)")).stdout)["exit_code"] == 0
     assert "after `--`" in gated.cli("run", "pytest", "tests", expect=2).stderr
 

@@ -29,6 +29,8 @@ class RunOutcome:
     retries: str | None
     # Results by status, and other records by type.
     counts: Mapping[str, int]
+    # Its one result is the command's exit status.
+    exit_status_only: bool = False
 
     @property
     def status(self) -> int:
@@ -44,8 +46,11 @@ class RunOutcome:
         edits = f" with {plural(self.edits, 'edited file')}" if self.edits else ""
         source = f" for {self.commit[:7]}{edits}" if self.commit else ""
         retry = f", a retry of {self.retries}" if self.retries else ""
-        what = ", ".join([*results, *others]) or "no results"
+        what = "that" if self.exit_status_only else ", ".join([*results, *others]) or "no results"
         recorded = f"recorded {what}{source} in {self.ledger} (run {self.run_id}{retry})"
+        if self.exit_status_only:
+            verb = "failed" if self.exit_code else "passed"
+            recorded = f"the command {verb}; no tests were seen; {recorded}"
         return [recorded, *([f"the run is incomplete: {self.error}"] if self.error else [])]
 
 

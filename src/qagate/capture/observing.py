@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from qagate.capture import ledger, runs
@@ -11,6 +11,7 @@ from qagate.capture.cells import this_os
 from qagate.capture.destination import RunOutcome, files_at, new_transcript, outcome_of
 from qagate.capture.leftovers import Leftovers
 from qagate.capture.manual_artifacts import artifact_folder
+from qagate.capture.pytest_notes import session_notes
 from qagate.capture.source import Snapshot
 from qagate.capture.transcript import NestedRun
 from qagate.engine.links import Linker
@@ -98,26 +99,42 @@ class ObservedRun:
             errors.append(f"{some_of(changed)} changed while it ran")
         logs = [log for place in job.logs for log in self._logs(*place)]
         suite = self._project.setup.policy.suites.get(job.suite)
+        is_exit_only = not (job.reports or error)
         end: ledger.Row = {}
 
         def rows(cleanup: ExitStack) -> Iterator[ledger.Row]:
             # A build that cleans its folder may have taken the ledger with it.
             if all(run.get("id") != self.run["id"] for run in runs.runs_in(job.ledger)):
                 yield self.run
-            if job.reports:
-                yield from self._reported(cleanup)
-            elif not error:
+            reports = self._fresh_reports(cleanup)
+            yield from self._reported(reports)
+            extent = self._extent(exit_code, has_ended=not error, has_report=bool(reports))
+            if is_exit_only:
                 yield from self._transcript.rows([_exit_result(job.suite, exit_code)], job.ledger, None)
             end.update(self._transcript.end(exit_code, suite.tolerate_exit if suite else (), logs))
+            end.update(extent if has_started else {"tested_nothing": True})
             yield end
 
         with ExitStack() as cleanup:
             ledger.append(job.ledger, rows(cleanup))
-        return outcome_of(self._project, job.ledger, self.run, self._transcript, end)
+        outcome = outcome_of(self._project, job.ledger, self.run, self._transcript, end)
+        return replace(outcome, exit_status_only=is_exit_only)
 
-    def _reported(self, cleanup: ExitStack) -> Iterator[ledger.Row]:
+    def _extent(self, exit_code: int, *, has_ended: bool, has_report: bool) -> ledger.Row:
+        """How far the runner got, as the end row says it."""
+        job, seen = self._job, self._transcript.counts.keys()
+        is_idle = has_ended and not seen & {"passed", "failed", "flaky"}
+        if is_idle and job.is_slip and job.is_slip(exit_code, has_report):
+            return {"tested_nothing": True}
+        if notes := session_notes(job.scratch):
+            stopped = any(session.stopped_early for session in notes)
+        else:
+            stopped = job.gives_up and ("failed" in seen or exit_code != 0)
+        return {"stopped_early": True} if stopped else {}
+
+    def _reported(self, reports: Sequence[EvidenceFile]) -> Iterator[ledger.Row]:
         linker = Linker(self._project.setup.catalog)
-        for file in self._fresh_reports(cleanup):
+        for file in reports:
             items = (item for item in read_items(file) if self._is_wanted(item, linker))
             shown = None if self._is_scratch(file.path) else file.shown
             try:

@@ -16,6 +16,8 @@ from qagate.model.options import Options
 from qagate.project.opening import open_project
 from qagate.text.lines import line, plain
 
+_SLIPS = (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.NO_TESTS_COLLECTED)
+
 
 def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(Reporter(config, None) if is_worker(config) else _Recorder(config))
@@ -58,6 +60,7 @@ class _Recorder:
             reports=[(self._scratch, "log.jsonl")],
             other_outputs=[folder / name for name in outputs if name],
             scratch=self._scratch,
+            is_slip=lambda code, _has_report: code in _SLIPS,
         )
         return self._open.enter_context(observed(project, job))
 

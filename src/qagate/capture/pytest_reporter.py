@@ -7,8 +7,11 @@ the standard library, and keeps to what Python 3.8 can run.
 from __future__ import annotations
 
 import json
+import os
+import traceback
 from pathlib import Path
-from typing import Any, Iterator  # noqa: UP035
+from types import TracebackType
+from typing import Any, Generator, Iterator  # noqa: UP035
 
 import pytest
 
@@ -17,12 +20,23 @@ _DESELECTED = "deselected"
 _NOT_REACHED = "pytest stopped at an earlier failure"
 _USAGE = 'scenario(*ids, level=None): what the test proves, as in scenario("PAY-01", level="L2")'
 _MESSAGE_CHARS = 16_000
+# Only the copy is loaded as a plugin, and its log lies beside it.
+_LOG = Path(__file__).with_suffix(".jsonl")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Any, None]:
+    """pytest exits here as it does for a mistyped flag, before any session could report the failure."""
+    outcome = yield
+    if outcome.excinfo:
+        _, error, trace = outcome.excinfo
+        if conftest := _conftest_in(trace, early_config):
+            Reporter(early_config, _LOG).fail_to_start(conftest, error.__cause__ or error)
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    """Called only for the copy, whose log lies beside it."""
     add_marker(config)
-    config.pluginmanager.register(Reporter(config, Path(__file__).with_suffix(".jsonl")))
+    config.pluginmanager.register(Reporter(config, _LOG))
 
 
 def add_marker(config: pytest.Config) -> None:
@@ -63,6 +77,7 @@ class Reporter:
     def __init__(self, config: pytest.Config, path: Path | None) -> None:
         self._to_controller: dict[str, Any] | None = getattr(config, "workeroutput", None)
         self._file = path.open("w", encoding="utf-8", buffering=1) if path and not is_worker(config) else None
+        self._config = config
         self._deselected: dict[str, Any] = {}
         self._reached: set[str] = set()
         self._session: pytest.Session | None = None
@@ -73,9 +88,22 @@ class Reporter:
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         self._session = session
 
+    def fail_to_start(self, conftest: str, error: BaseException) -> None:
+        why = "".join(traceback.format_exception_only(type(error), error)[-1:])[:_MESSAGE_CHARS]
+        self._write("CollectReport", nodeid=conftest, outcome="failed", longrepr=why)
+        # As after any other file that fails to load: the tests that never ran are unaccounted for.
+        self._finish(pytest.ExitCode.INTERRUPTED, stopped_early=False)
+
+    def pytest_exception_interact(self, call: pytest.CallInfo[Any], report: Any) -> None:
+        """pytest would blame the folder. The report carries the name from an xdist worker."""
+        if call.when == "collect" and call.excinfo:
+            report.qagate_conftest = _conftest_in(call.excinfo.tb, self._config)
+
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
-            self._write("CollectReport", **_about(report))
+            about = _about(report)
+            about["nodeid"] = getattr(report, "qagate_conftest", None) or about["nodeid"]
+            self._write("CollectReport", **about)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._reached.add(report.nodeid)
@@ -110,13 +138,24 @@ class Reporter:
             self._skip(nodeid, properties, _DESELECTED)
         if session := self._session:
             # After -x, a failure that the gate lets through must not take the later tests with it.
-            if session.shouldfail:
-                for item in getattr(session, "items", ()):
-                    if item.nodeid not in self._reached:
-                        self._skip(item.nodeid, item.user_properties, _NOT_REACHED)
+            items = getattr(session, "items", ()) if session.shouldfail else ()
+            left = [item for item in items if item.nodeid not in self._reached]
+            for item in left:
+                self._skip(item.nodeid, item.user_properties, _NOT_REACHED)
             status = pytest.ExitCode.INTERRUPTED if self._was_interrupted else session.exitstatus
-            self._write("SessionFinish", exitstatus=int(status))
+            # xdist's controller has no items, and knows only that it told its workers to stop.
+            is_cut_short = self._was_interrupted and bool(session.shouldfail or session.shouldstop)
+            self._finish(status, stopped_early=bool(left) or is_cut_short)
+        elif self._file:
+            self._file.close()
+
+    def _finish(self, status: int, *, stopped_early: bool) -> None:
         if self._file:
+            # pytest_notes.py reads this. It appears whole or not at all, should pytest be killed.
+            draft = Path(self._file.name).with_suffix(".draft")
+            draft.write_text(json.dumps({"stopped_early": stopped_early}), encoding="utf-8")
+            draft.replace(draft.with_suffix(".notes"))
+            self._write("SessionFinish", exitstatus=int(status))
             self._file.close()
 
     def _skip(self, nodeid: str, properties: object, why: str) -> None:
@@ -133,6 +172,14 @@ class Reporter:
 
 def is_worker(config: pytest.Config) -> bool:
     return hasattr(config, "workerinput")
+
+
+def _conftest_in(trace: TracebackType | None, config: pytest.Config) -> str | None:
+    """The conftest.py that was being loaded. The error does not name it if a plugin that it lists failed."""
+    for frame, _ in traceback.walk_tb(trace):
+        if frame.f_code.co_name == "_importconftest" and "conftestpath" in frame.f_locals:
+            return Path(os.path.relpath(frame.f_locals["conftestpath"], config.rootpath)).as_posix()
+    return None
 
 
 def _about(report: pytest.CollectReport | pytest.TestReport) -> dict[str, Any]:
