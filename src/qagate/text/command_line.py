@@ -45,8 +45,22 @@ def keys_in(words: Iterable[str]) -> set[str]:
     return {key for word in words for group, key in _PLACEHOLDER.findall(word) if group == "env"}
 
 
+def takes_a_shard(words: Iterable[str]) -> bool:
+    return any(group == "shard" for word in words for group, _ in _PLACEHOLDER.findall(word))
+
+
+def any_filling(pattern: str) -> str:
+    """A suite's `report` or `log` as a glob that matches it for every env and shard."""
+    # `**` would reach into other folders.
+    return re.sub(rf"(?:\*?{_PLACEHOLDER.pattern})+\*?", "*", pattern)
+
+
 def filled(
-    words: Iterable[str], env: Mapping[str, str], shard: tuple[int, int] | None = None
+    words: Iterable[str],
+    env: Mapping[str, str],
+    shard: tuple[int, int] | None = None,
+    *,
+    what: str = "the command",
 ) -> tuple[str, ...]:
     """A command is split first, so a value never becomes several words."""
 
@@ -57,6 +71,6 @@ def filled(
         if group == "shard" and shard:
             return str(shard[key == "total"])
         flag = "--shard I/N" if group == "shard" else f"--env {key}=VALUE"
-        raise InputError(f"the command takes {found[0]}", fix=f"add {flag}")
+        raise InputError(f"{what} takes {found[0]}", fix=f"add {flag}")
 
     return tuple(_PLACEHOLDER.sub(value, word) for word in words)
