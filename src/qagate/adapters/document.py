@@ -3,7 +3,7 @@
 import codecs
 import io
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from importlib import import_module
@@ -15,6 +15,7 @@ import orjson
 
 from qagate.model.errors import Unreadable
 from qagate.model.limits import EXPANDED_BYTES, LINE_BYTES, MIB, WHOLE_FILE_BYTES
+from qagate.text.masking import unmasked
 
 HEAD_BYTES = 64 * 1024
 _CHUNK_BYTES = MIB // 4
@@ -39,12 +40,20 @@ class Document:
     """
 
     def __init__(
-        self, path: Path, opener: Opener = open_plainly, check_row: RowCheck | None = None, *, rules: int = 2
+        self,
+        path: Path,
+        opener: Opener = open_plainly,
+        check_row: RowCheck | None = None,
+        *,
+        rules: int = 2,
+        canaries: Sequence[str] = (),
     ) -> None:
         self.path = path
         self.check_row = check_row
         self.rules = rules
         self._opener = opener
+        # Those that the file may hold masked, if it is a ledger.
+        self._canaries = canaries
 
     @cached_property
     def head(self) -> str:
@@ -93,10 +102,10 @@ class Document:
             if len(lines[0]) > LINE_BYTES:
                 raise Unreadable(f"a line is longer than the limit of {LINE_BYTES // MIB} MiB", number)
             rest = lines.pop()
-            yield number, lines
+            yield number, unmasked(lines, self._canaries)
             number += len(lines)
         if rest:
-            yield number, [rest]
+            yield number, unmasked([rest], self._canaries)
 
     def lines(self) -> Iterator[tuple[int, bytes]]:
         """Each line that is not blank, with its number."""

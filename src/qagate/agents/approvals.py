@@ -13,10 +13,11 @@ from qagate.agents.marks import marks_of
 from qagate.capture.runs import now_text
 from qagate.model.errors import InputError, nearest
 from qagate.project.opening import Project
-from qagate.text.secrets import redact
+from qagate.text.redaction import scrubbed
 from qagate.world.artifacts import sha256_of
 from qagate.world.repo import Listing
-from qagate.world.state import state_folder, state_path, write_whole
+from qagate.world.state import state_folder, state_path
+from qagate.world.writing import write_whole
 
 _FOLDER = "approvals"
 
@@ -41,9 +42,10 @@ def approve(project: Project, name: str, env: dict[str, str]) -> Approval:
             "an approval is for one source tree, and there is no commit here to tell which",
             fix=f"commit the project to git, or run it yourself: {job.command_line('run')}",
         )
-    command = tuple(map(redact, command_of(project, job)))
+    command = tuple(command_of(project, job))
     by, scope = repo.ask("config", "user.name"), _scope(project, job, marks.source)
-    approval = Approval(name, dict(job.env), command, marks.commit, by, now_text(), scope)
+    suite, cell, command, by = scrubbed((name, dict(job.env), command, by), project.setup.policy.canaries)
+    approval = Approval(suite, cell, command, marks.commit, by, now_text(), scope)
     state_folder(project.workspace.root, _FOLDER)
     write_whole(_path(project, job), orjson.dumps(approval))
     return approval

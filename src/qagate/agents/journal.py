@@ -11,7 +11,8 @@ from pathlib import Path
 import orjson
 
 from qagate.capture.runs import now_text
-from qagate.text.redaction import scrubbed
+from qagate.project.canaries import known_or_nearest
+from qagate.text.redaction import redacted_data
 from qagate.world.state import state_folder
 
 
@@ -30,7 +31,9 @@ class Journal:
     def write(self, kind: str, **fields: object) -> None:
         with self._lock, self.path.open("ab") as file:
             head = {"type": "event", "seq": next(self._sequence), "time": now_text(), "kind": kind}
-            file.write(orjson.dumps(scrubbed(head | self._about | fields), option=orjson.OPT_APPEND_NEWLINE))
+            event = orjson.loads(orjson.dumps(head | self._about | fields))
+            clean = redacted_data(event, known_or_nearest(self._root))
+            file.write(orjson.dumps(clean, option=orjson.OPT_APPEND_NEWLINE))
 
     @contextmanager
     def turn(self) -> Iterator[str]:

@@ -6,7 +6,8 @@ from typing import Any
 
 import orjson
 
-from qagate.text.redaction import excerpt, scrubbed
+from qagate.project import canaries
+from qagate.text.redaction import excerpt, redacted_data
 
 QUOTED_BYTES = 24_000
 NOTICE = (
@@ -30,12 +31,12 @@ def fitted(value: object) -> tuple[Any, bool]:
     plain, most = orjson.loads(orjson.dumps(value)), _ITEMS
     while len(orjson.dumps(kept := _cut(plain, most))) > QUOTED_BYTES:
         most = most * 2 // 3
-    return scrubbed(kept), kept != plain
+    return redacted_data(kept, canaries.known()), kept != plain
 
 
 def _cut(value: Any, most: int) -> Any:
     if isinstance(value, str):
-        return excerpt(value, (), _TEXT_CHARS) if len(value) > _TEXT_CHARS else value
+        return excerpt(value, canaries.known(), _TEXT_CHARS) if len(value) > _TEXT_CHARS else value
     if isinstance(value, dict):
         return {
             _cut(key, most): _cut(item, most) for key, item in islice(value.items(), most * _KEYS_PER_ITEM)

@@ -4,26 +4,39 @@ import codecs
 import os
 import shutil
 import time
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from pathlib import Path
-from typing import IO
 
+from qagate.capture.ledger import without_secrets
 from qagate.model.errors import InputError
 from qagate.world.state import state_folder
+from qagate.world.writing import make_durable, replacing
+
+_STEM_CHARS = 50
 
 
-def move_lines(ledger: Path, numbers: Container[int], size: int, root: Path) -> Path:
+def move_lines(
+    ledger: Path, numbers: Container[int], size: int, root: Path, canaries: Sequence[str] = ()
+) -> Path:
     """Gives the archive. The caller holds the ledger's lock, and chose the lines when it had `size` bytes."""
     stamp = f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{os.urandom(3).hex()}"
-    archive = state_folder(root, "archive") / f"{ledger.stem}-{stamp}.jsonl"
+    archive = state_folder(root, "archive") / f"{ledger.stem[:_STEM_CHARS]}-{stamp}.jsonl"
     # On the ledger's own file system, where replacing it is atomic.
     rest = state_folder(ledger.parent, "locks") / f"{ledger.name}.partial"
     try:
-        with ledger.open("rb") as old, archive.open("xb") as moved, rest.open("wb") as kept:
+        with (
+            replacing(archive) as partial,
+            ledger.open("rb") as old,
+            partial.open("wb") as moved,
+            rest.open("wb") as kept,
+        ):
             for number, line in enumerate(old, 1):
-                whole = line if line.endswith(b"\n") else line + b"\n"
-                (moved if number in numbers else kept).write(whole.removeprefix(codecs.BOM_UTF8))
-            _make_durable(moved, kept)
+                whole = (line if line.endswith(b"\n") else line + b"\n").removeprefix(codecs.BOM_UTF8)
+                if number in numbers:
+                    moved.write(without_secrets(whole, canaries))
+                else:
+                    kept.write(whole)
+        make_durable(rest)
         shutil.copymode(ledger, rest)
         if ledger.stat().st_size != size:
             # Only a writer that takes no lock, such as `>>`, gets this far.
@@ -35,9 +48,3 @@ def move_lines(ledger: Path, numbers: Container[int], size: int, root: Path) -> 
     finally:
         rest.unlink(missing_ok=True)
     return archive
-
-
-def _make_durable(*files: IO[bytes]) -> None:
-    for file in files:
-        file.flush()
-        os.fsync(file.fileno())

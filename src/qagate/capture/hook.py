@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from qagate.model.errors import InputError
 from qagate.world.repo import Repo
-from qagate.world.state import write_whole
+from qagate.world.writing import write_whole
 
 DEFAULT_REFS = ("refs/heads/*", "refs/tags/*")
 
@@ -55,8 +55,8 @@ def is_someone_elses(path: Path) -> bool:
 def write_hook(path: Path, arguments: Sequence[str]) -> None:
     python = shlex.quote(Path(sys.executable).as_posix())
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, _SCRIPT.format(mark=_MARK, python=python, arguments=shlex.join(arguments)).encode())
-    path.chmod(0o755)
+    script = _SCRIPT.format(mark=_MARK, python=python, arguments=shlex.join(arguments))
+    write_whole(path, script.encode(errors="surrogateescape"), mode=0o755)
 
 
 def updates(lines: Iterable[str], environ: Mapping[str, str]) -> Iterator[PushedRef]:

@@ -1,15 +1,17 @@
 """Appends to a ledger. Whatever goes wrong, what was there before stays as it was."""
 
 import codecs
+import glob
 import io
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import orjson
 from filelock import FileLock
@@ -18,32 +20,42 @@ from qagate.adapters.document import HEAD_BYTES
 from qagate.model.errors import InputError
 from qagate.model.limits import LINE_BYTES, MIB
 from qagate.model.location import Location
-from qagate.text.redaction import scrubbed
-from qagate.text.secrets import find_secrets
+from qagate.text.masking import masked, masked_text
+from qagate.text.redaction import may_hold_secret
 from qagate.world.state import state_folder
 from qagate.world.workspace import real_path
+from qagate.world.writing import make_durable
 
 Row = dict[str, Any]
 
 _ROWS_PER_WRITE = 1000
-_ESCAPE = re.compile(r"\\(?:u....|.)")
 # The start of a row, even of one that was torn after its first byte.
 _ROW_START = re.compile(rb'^[ \t]*\{[ \t]*(?:"|\Z)', re.MULTILINE)
 
 
-def append(path: Path, rows: Iterable[Row]) -> None:
-    """Adds all of the rows, with their secrets redacted, or else none."""
+def append(path: Path, rows: Iterable[Row], canaries: Sequence[str] = ()) -> None:
+    """Adds all of the rows, with their secrets masked, or else none.
+
+    They are gathered in a file first, so if qagate is killed while adding them, the next writer finishes.
+    """
     with locked(path) as real:
-        is_new = not real.exists()
-        try:
-            # Unbuffered, or closing the file would try again to write what the disk has refused.
-            with io.FileIO(real, "a+") as file:
+        if real.exists():
+            with io.FileIO(real, "r+") as file:
                 check_plain(file, path)
-                _extend(file, rows)
-        finally:
+        waiting = _lock_folder(real) / f"{real.name}.rows"
+        try:
+            with waiting.open("wb") as spool:
+                unread = iter(rows)
+                while block := list(islice(unread, _ROWS_PER_WRITE)):
+                    spool.write(_lines(block, canaries))
+            make_durable(waiting)
+            if real.exists():
+                _extend(real, waiting)
             # An empty file would be unreadable evidence.
-            if is_new and real.exists() and not real.stat().st_size:
-                real.unlink()
+            elif waiting.stat().st_size:
+                os.replace(waiting, real)
+        finally:
+            waiting.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -53,8 +65,8 @@ def locked(path: Path) -> Iterator[Path]:
     if real.exists() and not real.is_file():
         raise InputError("a ledger must be a plain file", fix="name another with --ledger", at=_at(path))
     try:
-        # Beside the ledger, so that writers with another user, project or temporary folder share it.
-        with FileLock(state_folder(real.parent, "locks") / f"{real.name}.lock"):
+        with FileLock(_lock_folder(real) / f"{real.name}.lock"):
+            _finish_killed_append(real)
             yield real
     except OSError as error:
         raise InputError(
@@ -91,32 +103,67 @@ def parsed(line: bytes) -> Row | None:
 
 
 def redacted(row: Row) -> Row:
-    """The row as a ledger will hold it."""
+    """The row as it will be read back: its secrets gone, but for the canaries, whose masks are undone."""
     stored: Row = orjson.loads(_lines([row]))
     return stored
 
 
-def _extend(file: io.FileIO, rows: Iterable[Row]) -> None:
-    size = file.seek(0, os.SEEK_END)
-    file.seek(max(size - 1, 0))
-    opening = b"" if file.read(1) in (b"", b"\n") else b"\n"
-    waiting = iter(rows)
-    try:
-        while block := list(islice(waiting, _ROWS_PER_WRITE)):
-            rest, opening = memoryview(opening + _lines(block)), b""
-            while rest:
-                rest = rest[file.write(rest) :]
-        os.fsync(file.fileno())
-    except BaseException:
-        file.truncate(size)
-        raise
+def without_secrets(line: bytes, canaries: Sequence[str]) -> bytes:
+    """A line that something else may have written, and that may be torn."""
+    text = line.decode(errors="replace")
+    if not may_hold_secret(text.encode(), canaries):
+        return line
+    row = parsed(line)
+    return masked_text(text, tuple(canaries)).encode() if row is None else _line(masked(row, canaries))
 
 
-def _lines(rows: list[Row]) -> bytes:
+def _lock_folder(ledger: Path) -> Path:
+    # Beside the ledger, so that writers with another user, project or temporary folder share it.
+    return state_folder(ledger.parent, "locks")
+
+
+def _extend(ledger: Path, waiting: Path) -> None:
+    # Unbuffered, or closing the file would try again to write what the disk has refused.
+    with io.FileIO(ledger, "a+") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(size - 1, 0))
+        opening = b"" if file.read(1) in (b"", b"\n") else b"\n"
+        # Its name now says where in the ledger it belongs.
+        begun = waiting.replace(waiting.with_name(f"{waiting.name}-at-{size + len(opening)}"))
+        try:
+            file.write(opening)
+            with begun.open("rb") as rows:
+                _copy_rest(rows, file)
+        except BaseException:
+            file.truncate(size)
+            raise
+        finally:
+            begun.unlink()
+
+
+def _finish_killed_append(ledger: Path) -> None:
+    """Only if the ledger still ends with the first part of those rows."""
+    for begun in _lock_folder(ledger).glob(f"{glob.escape(ledger.name)}.rows-at-*"):
+        start = begun.name.rpartition("-")[2]
+        if start.isdecimal() and ledger.exists() and ledger.stat().st_size > int(start):
+            with io.FileIO(ledger, "a+") as file, begun.open("rb") as rows:
+                file.seek(int(start))
+                if all(piece == rows.read(len(piece)) for piece in iter(partial(file.read, MIB), b"")):
+                    _copy_rest(rows, file)
+        begun.unlink()
+
+
+def _copy_rest(rows: IO[bytes], file: io.FileIO) -> None:
+    while rest := memoryview(rows.read(MIB)):
+        while rest:
+            rest = rest[file.write(rest) :]
+    os.fsync(file.fileno())
+
+
+def _lines(rows: list[Row], canaries: Sequence[str] = ()) -> bytes:
     lines = b"".join(map(_line, rows))
-    # One scan of many rows is far cheaper than one for each string, and nearly always finds nothing.
-    if find_secrets(_ESCAPE.sub(" ", lines.decode())):
-        return b"".join(_line(scrubbed(row)) for row in rows)
+    if may_hold_secret(lines, canaries):
+        return b"".join(_line(masked(row, canaries)) for row in rows)
     return lines
 
 

@@ -2,15 +2,17 @@
 
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from qagate.model.errors import InputError
 from qagate.model.records import Artifact
+from qagate.text.secrets import redact
 from qagate.world.artifacts import sha256_of
+from qagate.world.writing import replacing
 
-_NAME_CHARS = 80
+_NAME_CHARS, _NAME_BYTES = 80, 240
 
 
 def artifact_folder(ledger: Path) -> Path:
@@ -18,7 +20,7 @@ def artifact_folder(ledger: Path) -> Path:
 
 
 @contextmanager
-def kept(files: Iterable[Path], ledger: Path) -> Iterator[list[Artifact]]:
+def kept(files: Iterable[Path], ledger: Path, canaries: Sequence[str] = ()) -> Iterator[list[Artifact]]:
     """Gives the copies, by their paths from the ledger. If the block fails, the new ones are removed."""
     folder = artifact_folder(ledger)
     digests = {file: _digest(file) for file in files}
@@ -26,7 +28,8 @@ def kept(files: Iterable[Path], ledger: Path) -> Iterator[list[Artifact]]:
         artifacts = []
         for file, digest in digests.items():
             # Named by content, so two files called shot.png never collide, on any file system.
-            name = re.sub(r"[^\w.-]+", "_", file.name)[-_NAME_CHARS:].rstrip(".")
+            name = re.sub(r"[^\w.-]+", "_", redact(file.name, canaries))[-_NAME_CHARS:].rstrip(".")
+            name = name.encode()[-_NAME_BYTES:].decode(errors="ignore")
             copy = folder / f"{digest[:12]}-{name}"
             if not folder.exists():
                 folder.mkdir(parents=True, exist_ok=True)
@@ -34,7 +37,8 @@ def kept(files: Iterable[Path], ledger: Path) -> Iterator[list[Artifact]]:
             if not copy.exists():
                 undo.callback(copy.unlink, missing_ok=True)
             if not copy.exists() or sha256_of(copy) != digest:
-                shutil.copyfile(file, copy)
+                with replacing(copy) as partial:
+                    shutil.copyfile(file, partial)
             artifacts.append(Artifact(f"{folder.name}/{copy.name}", sha256_of(copy)))
         yield artifacts
         undo.pop_all()

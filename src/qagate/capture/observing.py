@@ -65,7 +65,7 @@ def observed(project: Project, job: RunSpec) -> Iterator["ObservedRun"]:
         # Inside the ledger's lock, a folder that cannot be written is reported as the ledger's fault.
         with ledger.locked(job.ledger):
             alive.enter_context(runs.going(job.ledger, observation.run["id"]))
-        ledger.append(job.ledger, [observation.run])
+        ledger.append(job.ledger, [observation.run], project.setup.policy.canaries)
         yield observation
 
 
@@ -88,7 +88,13 @@ class ObservedRun:
             env_flags=list(job.env_flags),
             **self._source.fields,
         )
-        self.run = runs.with_retry(run, job.ledger, self._source.is_same, any_command=job.is_retry)
+        self.run = runs.with_retry(
+            run,
+            job.ledger,
+            self._source.is_same,
+            any_command=job.is_retry,
+            canaries=project.setup.policy.canaries,
+        )
         self._transcript = new_transcript(project, run, job.ledger, dated=False)
 
     def finish(self, exit_code: int, error: str | None = None, *, has_started: bool = True) -> RunOutcome:
@@ -110,13 +116,15 @@ class ObservedRun:
             yield from self._reported(reports)
             extent = self._extent(exit_code, has_ended=not error, has_report=bool(reports))
             if is_exit_only:
-                yield from self._transcript.rows([_exit_result(job.suite, exit_code)], job.ledger, None)
+                yield from self._transcript.rows(
+                    [_exit_result(self.run["suite"], exit_code)], job.ledger, None
+                )
             end.update(self._transcript.end(exit_code, suite.tolerate_exit if suite else (), logs))
             end.update(extent if has_started else {"tested_nothing": True})
             yield end
 
         with ExitStack() as cleanup:
-            ledger.append(job.ledger, rows(cleanup))
+            ledger.append(job.ledger, rows(cleanup), self._project.setup.policy.canaries)
         outcome = outcome_of(self._project, job.ledger, self.run, self._transcript, end)
         return replace(outcome, exit_status_only=is_exit_only)
 

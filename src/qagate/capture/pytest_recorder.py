@@ -13,8 +13,10 @@ from qagate.capture.observing import ObservedRun, RunSpec, observed
 from qagate.capture.pytest_reporter import Reporter, is_worker
 from qagate.model.errors import InputError
 from qagate.model.options import Options
+from qagate.project import canaries
 from qagate.project.opening import open_project
 from qagate.text.lines import line, plain
+from qagate.text.secrets import redact
 
 _SLIPS = (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.NO_TESTS_COLLECTED)
 
@@ -35,7 +37,7 @@ class _Recorder:
         try:
             self._begun = session, self._begin()
         except InputError as error:
-            raise pytest.UsageError(f"--qagate: {error}") from None
+            raise pytest.UsageError(redact(f"--qagate: {error}", canaries.known())) from None
         reporter = Reporter(self._config, self._scratch / "log.jsonl")
         reporter.pytest_sessionstart(session)
         self._config.pluginmanager.register(reporter)
@@ -74,4 +76,4 @@ def _finish(session: pytest.Session, observation: "ObservedRun") -> None:
         said, status = [str(error)], 1
     # pytest reads it only after this hook.
     session.exitstatus = session.exitstatus or status
-    sys.stderr.write(plain(line(f"qagate: {text}") for text in said))
+    sys.stderr.write(plain(line(f"qagate: {redact(text, canaries.known())}") for text in said))

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -33,11 +33,11 @@ def now_text() -> str:
     return time_text(round(time.time(), 3))
 
 
-def runs_in(ledger: Path) -> Iterator[Row]:
+def runs_in(ledger: Path, canaries: Sequence[str] = ()) -> Iterator[Row]:
     # Damage is for `verify` to report.
     with suppress(Unreadable):
         if ledger.is_file():
-            for _, lines in Document(ledger).line_blocks():
+            for _, lines in Document(ledger, canaries=canaries).line_blocks():
                 rows = (parsed(line) for line in lines if b'"id"' in line)
                 yield from (row for row in rows if row and row.get("type") == "run")
 
@@ -48,9 +48,10 @@ def with_retry(
     is_same: Callable[[Row], bool] = lambda _earlier: False,
     *,
     any_command: bool = False,
+    canaries: Sequence[str] = (),
 ) -> Row:
     """`run`, naming the last run of the same job and source. `is_same` knows a source under another name."""
-    same_job = [earlier for earlier in runs_in(ledger) if _job(earlier) == _job(run)]
+    same_job = [earlier for earlier in runs_in(ledger, canaries) if _job(earlier) == _job(run)]
     compared: list[object] = []
     for earlier in reversed(same_job):
         source = _source(earlier)

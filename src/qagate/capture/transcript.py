@@ -113,9 +113,9 @@ class Transcript:
     def _copy(self, report: Path, artifact: Artifact) -> Artifact | None:
         if artifact_state(report.parent, artifact.path).sha256 != artifact.sha256:
             return None
-        with manual_artifacts.kept([report.parent / artifact.path.replace("\\", "/")], self._ledger) as (
-            copy,
-        ):
+        with manual_artifacts.kept(
+            [report.parent / artifact.path.replace("\\", "/")], self._ledger, self._canaries
+        ) as (copy,):
             return copy
 
 

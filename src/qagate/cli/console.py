@@ -8,9 +8,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TextIO
 
+import orjson
+
 from qagate.model.limits import MIB
+from qagate.project import canaries
 from qagate.render.json import pretty
 from qagate.text.lines import Line, clean, line, plain
+from qagate.text.redaction import may_hold_secret, redacted_data
+from qagate.text.secrets import redact
 
 _ASCII = str.maketrans(
     {"✗": "x", "✓": "+", "·": "-", "…": "...", "→": "->", "−": "-", "×": "x", "“": '"', "”": '"'}
@@ -18,9 +23,10 @@ _ASCII = str.maketrans(
 _LONG_READ_BYTES = 32 * MIB
 
 
-def show(lines: Iterable[Line], stream: TextIO | None = None) -> None:
+def show(lines: Iterable[Line], stream: TextIO | None = None, *, is_redacted: bool = False) -> None:
     """Prints for a person: in colour and wrapped on a terminal, and as plain text anywhere else."""
     stream = stream or sys.stdout
+    lines = lines if is_redacted else map(_redacted, lines)
     is_utf8 = (stream.encoding or "").lower().replace("-", "").startswith("utf8")
     with _closable(stream):
         if is_utf8 and (stream.isatty() or os.environ.get("FORCE_COLOR")):
@@ -38,12 +44,16 @@ def emit(text: str) -> None:
 
 
 def emit_json(value: object) -> None:
-    emit(pretty(value))
+    text = pretty(value)
+    if may_hold_secret(text.encode(), canaries.known()):
+        text = pretty(redacted_data(orjson.loads(text), canaries.known()))
+    emit(text)
 
 
 def say(text: str) -> None:
     """Tells the user something that is not the command's result."""
-    show(map(line, text.split("\n")), sys.stderr)
+    # Whole, since a secret may span lines.
+    show(map(line, redact(text, canaries.known()).split("\n")), sys.stderr, is_redacted=True)
 
 
 def warn(text: str) -> None:
@@ -58,11 +68,16 @@ def open_with_progress(path: Path) -> Iterator[IO[bytes]]:
         return
     from rich import console, markup, progress
 
-    name, terminal = markup.escape(clean(path.name)), console.Console(stderr=True)
+    name, terminal = markup.escape(clean(redact(path.name, canaries.known()))), console.Console(stderr=True)
     with progress.open(
         path, "rb", description=f"Reading {name}", console=terminal, transient=True
     ) as watched:
         yield watched
+
+
+def _redacted(one: Line) -> Line:
+    known = canaries.known()
+    return Line(*(tuple((redact(text, known), style) for text, style in spans) for spans in one))
 
 
 def _show_styled(lines: Iterable[Line], stream: TextIO) -> None:

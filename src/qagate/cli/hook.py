@@ -7,8 +7,10 @@ import typer
 
 from qagate.cli import console, flags, output
 from qagate.commands import hook as command
+from qagate.project import canaries
 from qagate.render import text
 from qagate.text.lines import BLANK, line
+from qagate.text.secrets import redact
 
 app = flags.new_app()
 
@@ -54,7 +56,9 @@ def pre_push(gate: flags.Gate = None, refs: Refs = None) -> None:
     for names, decision in judged:
         output.keep(decision)
         shown = [text.headline(decision)] if decision.passed else [*text.report(decision), BLANK]
-        console.show([line((f"qagate: {', '.join(names)}", "dim")), *shown])
+        console.show(
+            [line((f"qagate: {redact(', '.join(names), canaries.known())}", "dim")), *shown], is_redacted=True
+        )
     if refused := [name for names, decision in judged if not decision.passed for name in names]:
         console.say(f"qagate refuses the push because of {', '.join(refused)}.")
         raise typer.Exit(1)

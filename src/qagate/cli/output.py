@@ -13,7 +13,8 @@ from qagate.model.decision import Decision
 from qagate.model.errors import InputError, nearest
 from qagate.render import formats, text
 from qagate.store import decisions
-from qagate.world.workspace import Workspace
+from qagate.world.workspace import Workspace, real_path
+from qagate.world.writing import write_whole
 
 DecisionFormat = Annotated[
     Literal["text", "json", "markdown"], typer.Option("--format", help="How to print the decision.")
@@ -42,7 +43,7 @@ def conclude(decision: Decision, shown_as: str, files: list[tuple[str, Path]], *
     if save:
         keep(decision)
     if shown_as == "text":
-        console.show(text.report(decision))
+        console.show(text.report(decision), is_redacted=True)
         if os.environ.get("GITHUB_ACTIONS") == "true":
             tell_github(decision)
     else:
@@ -55,11 +56,25 @@ def conclude(decision: Decision, shown_as: str, files: list[tuple[str, Path]], *
 def _write(path: Path, content: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode())
+        if _can_be_replaced(path):
+            write_whole(path, content.encode())
+        else:
+            path.write_bytes(content.encode())
     except OSError as error:
         raise InputError(
             f"--out: {path} cannot be written: {error.strerror}", fix="name another path"
         ) from None
+
+
+def _can_be_replaced(path: Path) -> bool:
+    """A pipe or /dev/stdout must be written where it is, as must a file mounted or handed over on its own."""
+    if path.absolute().parts[1:2] in (("dev",), ("proc",)):
+        return False
+    if not path.exists():
+        return True
+    real = real_path(path)
+    is_mounted = real.is_file() and real.stat().st_dev != real.parent.stat().st_dev
+    return real.is_file() and not is_mounted and all(os.access(one, os.W_OK) for one in (real, real.parent))
 
 
 def keep(decision: Decision) -> None:

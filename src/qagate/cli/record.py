@@ -12,7 +12,6 @@ from qagate.model.options import Options
 from qagate.model.values import parse_status, some_of
 from qagate.project.opening import open_project
 from qagate.text.lines import aside, line
-from qagate.text.redaction import scrubbed
 
 app = flags.new_app()
 
@@ -70,8 +69,7 @@ def record(
     announce(command.record(open_project(Options(policy=policy, commit=commit)), entry), shown_as)
 
 
-def announce(recorded: "Recorded", shown_as: str = "text") -> None:
-    done = scrubbed(recorded)
+def announce(done: Recorded, shown_as: str = "text") -> None:
     if shown_as == "json":
         console.emit_json(done)
         return

@@ -10,7 +10,6 @@ from qagate.agents.watching import Watcher
 from qagate.cli import console, flags, output
 from qagate.cli.console import stop_as_on_ctrl_c
 from qagate.model.options import Options
-from qagate.text.secrets import redact
 
 app = flags.new_app()
 
@@ -31,7 +30,7 @@ def watch(
     stop_as_on_ctrl_c()
     options = Options(policy=policy, gate=gate, since=since, slice=slice_name)
     with suppress(KeyboardInterrupt):
-        for change in Watcher(options, None, lambda text: console.say(redact(text)), auto=auto).changes():
+        for change in Watcher(options, None, console.say, auto=auto).changes():
             output.keep(change.decision)
             if shown_as == "json":
                 console.emit(orjson.dumps(change.data()).decode() + "\n")

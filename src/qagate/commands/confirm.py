@@ -3,8 +3,7 @@
 import hashlib
 import os
 import re
-import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -13,19 +12,22 @@ import orjson
 from qagate.config.catalog_edit import edited
 from qagate.config.draft import draft_text, parse_draft
 from qagate.config.text import Fetched
+from qagate.config.yaml_tree import Tree
 from qagate.model.draft import Confirmation, Draft, ProposedLink
 from qagate.model.errors import InputError
 from qagate.model.impact import Impact
 from qagate.model.limits import CONFIG_BYTES
 from qagate.model.options import Options
 from qagate.project.opening import Folder, Project, open_project
+from qagate.text.redaction import scrubbed
 from qagate.text.secrets import redact
 from qagate.views.guesses import pattern_for
 from qagate.world.candidate import CandidateFiles
 from qagate.world.config_files import ConfigFiles
 from qagate.world.discovery import expand_all
-from qagate.world.state import write_whole
-from qagate.world.workspace import real_path
+from qagate.world.together import finish_writing, write_together
+from qagate.world.workspace import Workspace
+from qagate.world.writing import write_whole
 
 _Path = str | os.PathLike[str]
 
@@ -52,7 +54,8 @@ def write_draft(project: Project, path: _Path, draft: Draft, unplaced: Iterable[
     shown = project.workspace.shown(target)
     if target.exists() and (old := _read(target, shown).data) and not re.search(rb"(?m)^basis: ", old):
         raise InputError(f"{shown} exists, and is not a draft", fix="name another file")
-    content = redact(draft_text(draft, unplaced)).encode()
+    canaries = project.setup.policy.canaries
+    content = draft_text(scrubbed(draft, canaries), [redact(name, canaries) for name in unplaced]).encode()
     parse_draft(Fetched(shown, content))
     target.parent.mkdir(parents=True, exist_ok=True)
     write_whole(target, content)
@@ -73,10 +76,22 @@ def write_guesses(impact: Impact, path: _Path, policy: str | None = None, cwd: F
 
 
 def confirm(path: _Path, cwd: Folder = None, policy: str | None = None) -> Confirmation:
-    """Adds a draft to the catalog and the waivers: all of it, or on any error, none."""
-    project = open_project(Options(policy=policy), cwd)
-    workspace = project.workspace
-    draft, tree = parse_draft(_read(workspace.cwd / path, workspace.shown(workspace.cwd / path)))
+    """Adds all of a draft to the catalog and the waivers, or none. After a kill, a second call finishes."""
+    workspace = Workspace(cwd)
+    file = _read(workspace.cwd / path, workspace.shown(workspace.cwd / path))
+    draft, tree = parse_draft(file)
+    job = f"confirm-{hashlib.sha256(file.data).hexdigest()[:16]}"
+    # Before the catalog is read, since half of a draft may have left it invalid.
+    changed = finish_writing(workspace.root, job)
+    if not changed:
+        files = _edited_files(open_project(Options(policy=policy), cwd), path, draft, tree)
+        write_together(workspace.root, job, files)
+        changed = list(files)
+    shown = tuple(map(workspace.shown, changed))
+    return Confirmation(shown, draft.links, draft.scenarios, draft.risks, draft.waivers)
+
+
+def _edited_files(project: Project, path: _Path, draft: Draft, tree: Tree) -> dict[Path, bytes]:
     if project.setup.policy_file is None:
         raise InputError("there is no policy here", fix="run it in the project, or pass --policy FILE")
     if draft.basis != basis(project, path):
@@ -85,11 +100,9 @@ def confirm(path: _Path, cwd: Folder = None, policy: str | None = None) -> Confi
             fix="write it again, as with `qagate impact --draft FILE`",
             at=tree.at("basis"),
         )
-    contents = edited(draft, tree, project.setup, partial(ConfigFiles(workspace).fetch, project.folder))
-    files = {project.folder / name.replace("\\", "/"): content for name, content in contents.items()}
-    _replace_all(files)
-    shown = tuple(map(workspace.shown, files))
-    return Confirmation(shown, draft.links, draft.scenarios, draft.risks, draft.waivers)
+    fetch = partial(ConfigFiles(project.workspace).fetch, project.folder)
+    contents = edited(draft, tree, project.setup, fetch)
+    return {project.folder / name.replace("\\", "/"): content for name, content in contents.items()}
 
 
 def _read(path: Path, shown: str) -> Fetched:
@@ -98,18 +111,3 @@ def _read(path: Path, shown: str) -> Fetched:
             return Fetched(shown, file.read(CONFIG_BYTES + 1))
     except OSError as error:
         raise InputError(f"{shown} cannot be read: {error.strerror}", fix="check the path") from None
-
-
-def _replace_all(contents: Mapping[Path, bytes]) -> None:
-    """Every file is written beside its place before any is replaced. Links and permissions stay."""
-    targets = {real_path(path): content for path, content in contents.items()}
-    staged = {path: path.with_name(f".{path.name}.{os.getpid()}.partial") for path in targets}
-    try:
-        for path, beside in staged.items():
-            beside.write_bytes(targets[path])
-            shutil.copymode(path, beside)
-        for path, beside in staged.items():
-            os.replace(beside, path)
-    finally:
-        for beside in staged.values():
-            beside.unlink(missing_ok=True)

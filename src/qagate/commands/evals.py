@@ -14,6 +14,7 @@ from qagate.model.evals import EvalFigures
 from qagate.model.finding import Finding
 from qagate.model.limits import LIKE_FINDINGS
 from qagate.model.records import Notice
+from qagate.project.canaries import known_or_nearest
 from qagate.project.evidence import gather
 from qagate.project.inputs import read_items
 from qagate.text.redaction import scrubbed
@@ -40,23 +41,24 @@ def eval_report(
     opener: Opener = open_plainly,
 ) -> EvalReport:
     workspace = Workspace(no_git=True)
+    canaries = known_or_nearest()
     records: list[Trial | Usage] = []
     with ExitStack() as cleanup:
         gathered = gather(inputs, workspace.cwd, workspace, cleanup, input_format)
         findings = list(map(missing_input, gathered.missing))
         for file in gathered.files:
             notices: list[Notice] = []
-            for item in read_items(file, opener):
+            for item in read_items(file, opener, canaries=canaries):
                 if isinstance(item, Trial | Usage):
                     records.append(item)
                 elif isinstance(item, Notice) and len(notices) < LIKE_FINDINGS:
                     notices.append(item)
-            findings += [notice_finding(file.shown, notice) for notice in notices]
+            findings += [notice_finding(file.shown, notice, canaries) for notice in notices]
     try:
         if not records:
             fix = "name a ledger with `trial` records, or a log of Inspect AI, promptfoo or SWE-bench"
             raise InputError("the inputs hold no trials", fix=fix)
-        return EvalReport(scrubbed(report(records, name, arm, baseline), ()), findings)
+        return EvalReport(scrubbed(report(records, name, arm, baseline), canaries), findings)
     except InputError:
         # What was asked for may be in what could not be read, and that is the better thing to say.
         if (empty := EvalReport({}, findings)).all_read:

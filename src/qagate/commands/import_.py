@@ -62,7 +62,8 @@ def import_reports(project: Project, options: ImportOptions) -> Imported:
         # Whatever `verify` would say of a name that leads nowhere, the first run says.
         missing = [f"nothing was found at {name}" for name in gathered.missing]
         try:
-            ledgers.append(importer.ledger, importer.rows(importer.by_suite(gathered.files), missing))
+            rows = importer.rows(importer.by_suite(gathered.files), missing)
+            ledgers.append(importer.ledger, rows, project.setup.policy.canaries)
         except NestedRun as nested:
             fix = "give it to `qagate verify` as it is, or join the two files end to end"
             raise InputError(str(nested), fix=fix) from None
@@ -91,7 +92,9 @@ class _Importer:
     def rows(self, suites: Mapping[str | None, _Reports], missing: list[str]) -> Iterator[Row]:
         for index, (name, reports) in enumerate(suites.items()):
             suite = self._project.setup.policy.suites.get(name or "", Suite())
-            run = runs.with_retry(self._run(name, suite), self.ledger)
+            run = runs.with_retry(
+                self._run(name, suite), self.ledger, canaries=self._project.setup.policy.canaries
+            )
             transcript = new_transcript(self._project, run, self.ledger, dated=True)
             transcript.errors += [] if index else missing
             yield run

@@ -66,7 +66,9 @@ def prune(
             archive = None
             if plan.numbers and not dry_run:
                 archive = project.workspace.shown(
-                    move_lines(path, plan.numbers, size, project.workspace.root)
+                    move_lines(
+                        path, plan.numbers, size, project.workspace.root, project.setup.policy.canaries
+                    )
                 )
                 _remove_if_empty(project, path)
             pruned.append(Pruned(project.workspace.shown(path), archive, plan.moved, plan.kept))

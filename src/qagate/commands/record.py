@@ -59,7 +59,7 @@ def record(project: Project, entry: ManualResult) -> Recorded:
     ledger = chosen_ledger(project, entry.ledger)
     files = [cwd / name for name in entry.artifacts]
     source = _source(project, entry.commit, [ledger, artifact_folder(ledger), *files])
-    with kept(files, ledger) as artifacts:
+    with kept(files, ledger, project.setup.policy.canaries) as artifacts:
         result = {
             "scenario": spec.scenario.id,
             "status": entry.status,
@@ -75,7 +75,7 @@ def record(project: Project, entry: ManualResult) -> Recorded:
             "artifacts": list(map(asdict, artifacts)),
             "defects": [name.strip() for name in entry.defects if name.strip()],
         }
-        ledgers.append(ledger, _rows(given(result), spec, source))
+        ledgers.append(ledger, _rows(given(result), spec, source), project.setup.policy.canaries)
     return Recorded(
         spec.id,
         entry.status,

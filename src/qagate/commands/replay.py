@@ -159,7 +159,9 @@ class _Unpacked:
             file = EvidenceFile(self._path(stored.member), stored.path, registry.named(stored.format), fault)
         else:
             file = EvidenceFile(self._folder, stored.path, fault=fault or Unreadable("it could not be read"))
-        source.items = read_items(file, check_row=row_check_for(self._setup))
+        source.items = read_items(
+            file, check_row=row_check_for(self._setup), canaries=self._setup.policy.canaries
+        )
         return source
 
     def _check_files(self, kind: FileCheckKind[Any, Any], check: sealed.SealedFiles) -> CheckFiles[Any]:

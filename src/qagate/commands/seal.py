@@ -1,6 +1,5 @@
 """Packs a decision with everything that it was made from."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -25,6 +24,7 @@ from qagate.store.bundle import member_name
 from qagate.views.reproduction import changed_files, differences
 from qagate.world.recorded import written
 from qagate.world.workspace import Workspace
+from qagate.world.writing import replacing
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,13 +52,9 @@ def seal(decision: Decision, path: str, key: str | None = None, cwd: Folder = No
         request = packer.request(answers)
         contents = packer.members | {sealed.DECISION: decision.to_json(), sealed.REQUEST: request.to_json()}
         target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
-        try:
+        with replacing(target) as partial:
             bundle.write(partial, contents, sign)
             replayed = replay(partial)
-            os.replace(partial, target)
-        finally:
-            partial.unlink(missing_ok=True)
     return Seal(here.shown(target), decision.verdict, bool(sign), replayed.manifest_sha256, len(contents))
 
 

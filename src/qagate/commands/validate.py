@@ -24,7 +24,7 @@ from qagate.model.records import Notice
 from qagate.project.evidence import gather
 from qagate.project.inputs import read_items, row_check_for
 from qagate.project.opening import Folder, Project, check_demand, open_project
-from qagate.text.secrets import redact
+from qagate.text.redaction import scrubbed
 from qagate.world.config_files import ConfigFiles
 from qagate.world.workspace import POLICY_NAME
 
@@ -45,9 +45,12 @@ def validate(options: Options, cwd: Folder = None) -> Validation:
         gathered = gather(wanted, folder, workspace, cleanup, options.input_format)
         findings = [missing_input(name) for name in gathered.missing if options.inputs]
         for file in gathered.files:
-            items = read_items(file, check_row=row_check_for(setup))
+            items = read_items(file, check_row=row_check_for(setup), canaries=setup.policy.canaries)
             faults = (one for one in items if isinstance(one, Notice) and CODES[one.code].about == "input")
-            findings += [notice_finding(file.shown, notice) for notice in islice(faults, LIKE_FINDINGS)]
+            findings += [
+                notice_finding(file.shown, notice, setup.policy.canaries)
+                for notice in islice(faults, LIKE_FINDINGS)
+            ]
     if options.since is not None:
         findings += id_findings(project, options.since)
     checked = (*config, *(file.shown for file in gathered.files))
@@ -55,7 +58,9 @@ def validate(options: Options, cwd: Folder = None) -> Validation:
         raise InputError(
             "there is no policy and no evidence to check", fix="name a file, or run `qagate init`"
         )
-    return Validation(checked, len(setup.catalog.scenarios), tuple(findings))
+    found = Validation(checked, len(setup.catalog.scenarios), tuple(findings))
+    clean: Validation = scrubbed(found, setup.policy.canaries)
+    return clean
 
 
 def _idle_gates(project: Project) -> Iterator[Problem]:
@@ -84,8 +89,7 @@ def id_findings(project: Project, since: str) -> list[Finding]:
         first = error.problems[0]
         cause = f"--since: {first.at} cannot be read as it was at {since}: {first.cause}"
         raise InputError(cause, fix="name a revision where it was valid") from None
-    findings = guard_ids(before, setup.catalog, setup.policy.priorities, since)
-    return [replace(one, message=redact(one.message)) for one in findings]
+    return list(guard_ids(before, setup.catalog, setup.policy.priorities, since))
 
 
 def _scenarios_at(project: Project, commit: str) -> Iterator[tuple[Scenario, Location]]:

@@ -1,7 +1,7 @@
 """Evidence files as the engine's inputs: hashed, labelled, and ready to stream."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from qagate.adapters.document import Document, Opener, RowCheck, open_plainly
@@ -40,7 +40,9 @@ class InputMaker:
             level=suite.level or self._options.level,
             env={**self._options.env, **suite.env},
             commit=self._commit,
-            items=read_items(file, self._project.opener, self._check_row),
+            items=read_items(
+                file, self._project.opener, self._check_row, canaries=self._project.setup.policy.canaries
+            ),
         )
 
     def label(self, source: Input) -> None:
@@ -63,13 +65,20 @@ def row_check_for(setup: Setup) -> RowCheck | None:
 
 
 def read_items(
-    file: EvidenceFile, opener: Opener = open_plainly, check_row: RowCheck | None = None, *, rules: int = 2
+    file: EvidenceFile,
+    opener: Opener = open_plainly,
+    check_row: RowCheck | None = None,
+    *,
+    rules: int = 2,
+    canaries: Sequence[str] = (),
 ) -> Iterator[Item]:
     """A file's records, and then a notice if it is damaged. Damaged evidence never stops a judgement."""
     fault = file.fault
     try:
         if file.adapter:
-            yield from file.adapter.read(Document(file.path, opener, check_row, rules=rules))
+            yield from file.adapter.read(
+                Document(file.path, opener, check_row, rules=rules, canaries=canaries)
+            )
     except Unreadable as error:
         fault = error
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:

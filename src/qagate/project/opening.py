@@ -12,6 +12,7 @@ from qagate.model.errors import InputError, nearest
 from qagate.model.options import Options
 from qagate.model.policy import Gate
 from qagate.model.setup import Setup
+from qagate.project import canaries
 from qagate.world.config_files import ConfigFiles
 from qagate.world.workspace import Workspace
 
@@ -53,7 +54,12 @@ def open_project(options: Options, cwd: Folder = None, opener: Opener = open_pla
     path = files.find_policy(options.policy)
     setup = Setup()
     if path:
-        setup = load_setup(path.name, partial(files.fetch, path.parent))
+        try:
+            setup = load_setup(path.name, partial(files.fetch, path.parent))
+        except InputError:
+            canaries.note_policy(files, path)
+            raise
+    canaries.note(setup.policy.canaries)
     gates = setup.policy.all_gates
     if options.gate is not None and options.gate not in gates:
         raise InputError(

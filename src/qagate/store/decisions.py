@@ -10,7 +10,8 @@ from qagate.config.validation import type_adapter
 from qagate.model.decision import Decision
 from qagate.model.errors import InputError
 from qagate.model.location import Location
-from qagate.world.state import state_folder, state_path, write_whole
+from qagate.world.state import state_folder, state_path
+from qagate.world.writing import write_whole
 
 _FOLDER = "decisions"
 # Numbered in the order of saving, since `--now` can date a decision at any time.

@@ -4,7 +4,7 @@ It knows credentials by shape alone. Guessing from entropy would flag every git 
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -67,7 +67,7 @@ _TOKEN_BYTES = bytes(chr(byte).isalnum() or byte in b"_-.~+/" for byte in range(
 _LONG_RUN = b"\1" * 20
 
 
-def redact(text: str, extra: Iterable[str] = ()) -> str:
+def redact(text: str, extra: Iterable[str] = (), label: Callable[[str], str] = lambda _: REDACTED) -> str:
     """The text with each secret, and each `extra` string, replaced whole. Redact before shortening."""
     found = find_secrets(text, extra)
     if not found:
@@ -75,7 +75,7 @@ def redact(text: str, extra: Iterable[str] = ()) -> str:
     pieces, position = [], 0
     for start, end, _ in found:
         if start >= position:
-            pieces += [text[position:start], REDACTED]
+            pieces += [text[position:start], label(text[start:end])]
         position = max(position, end)
     return "".join([*pieces, text[position:]])
 

@@ -1,7 +1,8 @@
 """The `.qagate/` folder, which holds what qagate keeps for itself."""
 
-import os
 from pathlib import Path
+
+from qagate.world.writing import write_whole
 
 
 def state_path(root: Path, name: str) -> Path:
@@ -14,15 +15,5 @@ def state_folder(root: Path, name: str) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     ignore = state_path(root, ".gitignore")
     if not ignore.exists():
-        ignore.write_text("*\n", encoding="utf-8")
+        write_whole(ignore, b"*\n")
     return folder
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Nobody ever sees half of the file, and a failure leaves what was there."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        partial.write_bytes(content)
-        os.replace(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)
