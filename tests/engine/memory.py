@@ -4,7 +4,7 @@ import hashlib
 import json
 from fnmatch import fnmatch
 
-from gate.rows import NEW, at
+from gate.rows import NEW, at, job
 
 from qagate.adapters.ledger.batching import Batcher
 from qagate.checks.kind import judge_of
@@ -13,7 +13,7 @@ from qagate.config.text import Fetched
 from qagate.engine.decide import decide
 from qagate.engine.request import Input, Request
 from qagate.engine.world import ArtifactState, EntryChanges, FileChange, FileComparison
-from qagate.model.decision import Basis, Candidate
+from qagate.model.decision import RULES_REVISION, Basis, Candidate
 from qagate.model.options import Options
 from qagate.model.values import parse_time
 
@@ -23,6 +23,11 @@ FILES = {"app/cart.py": "1", "app/login.py": "1", "docs/manual.md": "1"}
 
 def blob(content):
     return content and hashlib.sha1(content.encode()).hexdigest()
+
+
+def run(name, *results, **fields):
+    """A run that qagate watched, of the suite `unit` and with the command `pytest` unless told otherwise."""
+    return job(name, *results, **{"command": "pytest", "provenance": "observed", "time": NOW} | fields)
 
 
 class FakeWorld:
@@ -67,19 +72,22 @@ def _changes(before, after):
     return tuple(FileChange(path, before.get(path), after.get(path)) for path in paths)
 
 
-def setup_of(scenarios=None, gate=None, *, waivers=None, defects=None, **keys):
+def setup_of(scenarios=None, gate=None, *, waivers=None, defects=None, files=(), **keys):
     """`scenarios` maps ids to their keys, and P0 is the default. `keys` are the policy's own."""
     entries = [{"id": name, "priority": "P0"} | own for name, own in (scenarios or {}).items()]
     named = {"catalog": entries and {"scenarios": entries}, "waivers": waivers, "defects": defects}
-    files = {f"{key}.yaml": content for key, content in named.items() if content}
-    policy = {"version": 1, "gates": {"release": gate}} | {name.removesuffix(".yaml"): name for name in files}
-    files["qagate.yaml"] = policy | keys
+    policy = {"version": 1, "gates": {"release": gate}} | {key: f"{key}.yaml" for key in named if named[key]}
+    files = (
+        {f"{key}.yaml": content for key, content in named.items()}
+        | {"qagate.yaml": policy | keys}
+        | dict(files)
+    )
     return load_setup(
         "qagate.yaml", lambda name, _role: Fetched(name, json.dumps(files[name]).encode(), name)
     )
 
 
-def judge(rows, world=None, options=None, **configuration):
+def judge(rows, world=None, options=None, rules=RULES_REVISION, **configuration):
     """Rows that name no commit are the candidate's. `configuration` is what `setup_of` takes."""
     lines = [json.dumps(row).encode() for row in at(NEW, rows)]
     ledger = Input("run.jsonl", "ledger", is_report=False, items=Batcher(None).read([(1, lines)]))
@@ -88,7 +96,7 @@ def judge(rows, world=None, options=None, **configuration):
         gate_name="release",
         now=parse_time(NOW),
         candidate=Candidate(NEW),
-        basis=Basis("test", options=Options(**options or {})),
+        basis=Basis("test", options=Options(**options or {}), rules=rules),
         inputs=(ledger,),
     )
     return decide(request, world or FakeWorld(), judge_of)

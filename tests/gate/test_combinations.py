@@ -87,9 +87,7 @@ def test_a_circle_of_retries_is_healed_from_outside_in_any_order(folder, order):
             False,
             id="Ctrl-C",
         ),
-        pytest.param(
-            job("r", end=None, suite="x"), "run-incomplete", "prune --damaged", True, id="no command"
-        ),
+        pytest.param(job("r", end=None, suite="x"), "run-incomplete", "qagate void r", True, id="no command"),
     ],
 )
 def test_the_advice_fits_what_happened(folder, rows, code, advice, is_given):

@@ -130,18 +130,18 @@ def test_a_run_does_not_retry_itself(folder):
     ],
 )
 def test_a_fresh_run_replaces_a_stale_one(folder, fresh, replaced):
-    rows = [ok("base"), *job("old", bad("gone"), commit=OLD), *job("new", **fresh)]
+    rows = [ok("base"), *job("old", bad("gone"), commit=OLD), *job("new", ok("other"), **fresh)]
     assert ("evidence-stale" not in codes(judge(configure(folder), rows))) == replaced
 
 
 def test_runs_at_two_levels_do_not_replace_each_other(folder):
     rows = [ok("base"), *job("old", bad("gone"), commit=OLD, level="L1")]
-    assert judge(configure(folder), [*rows, *job("new", level="l1")]).passed
-    assert not judge(folder, [*rows, *job("new", level="L2")]).passed
+    assert judge(configure(folder), [*rows, *job("new", ok("other"), level="l1")]).passed
+    assert not judge(folder, [*rows, *job("new", ok("other"), level="L2")]).passed
 
 
 def test_a_run_for_another_build_replaces_nothing(folder):
-    rows = [ok("base"), *job("old", bad("gone"), commit=OLD), *job("new", facts={"build": "a"})]
+    rows = [ok("base"), *job("old", bad("gone"), commit=OLD), *job("new", ok("other"), facts={"build": "a"})]
     assert codes(judge(configure(folder), rows, facts={"build": "b"})) == {"evidence-stale"}
 
 

@@ -56,6 +56,9 @@ def read_layout(path: Path) -> Layout:
                 continue
             begins = row.get("type") == "run"
             name = str(row.get("id" if begins else "run") or "").strip()
+            # A void may be about a run in another file, and must stay for as long as that does.
+            if row.get("type") == "void" and name not in current:
+                continue
             if name and (begins or name not in current):
                 current[name] = RunLines(name, row if begins else None)
                 layout.spans.append(current[name])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from qagate.commands.verify import examine
 from qagate.engine.decide import decision_of
-from qagate.engine.tally import RunTally
+from qagate.engine.run_tally import RunTally
 from qagate.model.matrix import includes
 from qagate.model.values import Pairs, pairs
 from qagate.project.opening import Project
@@ -26,19 +26,20 @@ class SuiteRuns:
             (tally, validity)
             for tally in self._runs(is_own)
             if includes(pairs(tally.run.env), labels)
+            and not (tally.narrowed or tally.has_other_command)
             and not (validity := rules.validity_of(tally.input, tally.run, key)).stale
         ]
         if not runs:
             return False
         last, validity = max(runs, key=lambda run: (run[0].run.time or 0, run[0].run.line or 0))
-        return validity.counts and last.is_whole
+        return validity.counts and last.is_complete
 
     def has_failure(self, is_own: IsOwn) -> bool:
         """Whether such a run failed on this source, even if it was cut short."""
         return any(
             group.common.status == "failed"
             and is_own(group.suite, group.common.env)
-            and not self._results.is_stale(group)
+            and not (self._results.is_stale(group) or self._results.is_voided(group))
             for group in self._results.groups
         ) or any(map(_shows_failure, self._runs(is_own)))
 
@@ -54,10 +55,12 @@ class SuiteRuns:
         return any(group.suite == suite and self._results.proves(group) for group in self._results.groups)
 
     def _runs(self, is_own: IsOwn) -> list[RunTally]:
-        return [one for one in self._results.runs.live if is_own(one.suite, one.run.env)]
+        return [one for one in self._results.runs.judged if is_own(one.suite, one.run.env)]
 
 
 def _shows_failure(tally: RunTally) -> bool:
     """In its checks' records or its exit status. The status of a run that was cut short tells nothing."""
     has_failed_record = any(record.is_failure for record in tally.check_records)
-    return has_failed_record or (tally.is_whole and any(end.exit_code for end in tally.ends))
+    return has_failed_record or (
+        tally.is_complete and not tally.tested_nothing and any(end.exit_code for end in tally.ends)
+    )

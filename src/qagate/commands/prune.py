@@ -16,7 +16,7 @@ from qagate.checks.kind import is_baseline, judge_of
 from qagate.checks.registry import KINDS
 from qagate.commands.verify import prepare
 from qagate.engine.case import Case
-from qagate.engine.tally import RunTally
+from qagate.engine.run_tally import RunTally
 from qagate.model.errors import InputError
 from qagate.model.location import Location
 from qagate.model.options import Options
@@ -174,7 +174,7 @@ def _prunable(case: Case) -> Iterator[tuple[RunTally, Reason]]:
         if tally not in live:
             if not any(is_baseline([case.gate], record) for record in tally.check_records):
                 yield tally, "stale"
-        elif not tally.is_whole:
+        elif not tally.is_complete and not tally.void:
             yield tally, "incomplete"
 
 

@@ -16,6 +16,7 @@ from qagate.engine.specs import ObligationSpec
 from qagate.model.errors import InputError
 from qagate.model.values import PASSES, Status, time_text
 from qagate.project.opening import Project
+from qagate.world.candidate import CandidateFiles
 from qagate.world.discovery import expand_all
 
 
@@ -66,6 +67,7 @@ def record(project: Project, entry: ManualResult) -> Recorded:
             "level": next(iter(spec.levels), None),
             "env": dict(spec.cell),
             "commit": source.get("commit"),
+            "tree": source.get("tree"),
             # To the microsecond: a correction must be later than what it corrects.
             "time": time_text(time.time()),
             "by": by,
@@ -109,7 +111,8 @@ def _check_status(project: Project, spec: ObligationSpec, entry: ManualResult) -
 
 def _source(project: Project, commit: str | None, own: list[Path]) -> dict[str, Any]:
     if commit is not None:
-        return {"commit": project.workspace.commit_id(commit, "--commit")}
+        tested = CandidateFiles(project.workspace, commit)
+        return {"commit": tested.id, "tree": tested.commit and tested.commit.tree}
     source = snapshot(project, [*own, *expand_all(project.evidence, project.folder)])
     if not source and project.gate.provenance != "optional":
         raise InputError("there is no commit here to say what was tested", fix="name it with --commit ID")

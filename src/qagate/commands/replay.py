@@ -15,7 +15,7 @@ from qagate.config.setup import load_setup
 from qagate.config.text import Fetched
 from qagate.engine.decide import decide
 from qagate.engine.request import CheckFiles, Input, Request
-from qagate.model.decision import Basis, Candidate, Decision, FileRecord
+from qagate.model.decision import RULES_REVISION, Basis, Candidate, Decision, FileRecord
 from qagate.model.errors import InputError, Unreadable
 from qagate.model.policy import Gate
 from qagate.model.setup import Role, Setup
@@ -111,6 +111,10 @@ class _Unpacked:
         gate = setup.policy.all_gates.get(stored.gate)
         if gate is None or not _has_files_for(gate, stored):
             raise refusal(f"has been altered: its policy does not have the gate `{stored.gate}` as judged")
+        if stored.rules > RULES_REVISION:
+            raise InputError(
+                f"the bundle was judged by the newer rules of qagate {stored.qagate}", fix="upgrade qagate"
+            )
         self._check_artifacts()
         try:
             now = parse_time(stored.evaluated_at)
@@ -122,7 +126,7 @@ class _Unpacked:
             gate_name=stored.gate,
             now=now,
             candidate=stored.candidate,
-            basis=Basis(__version__, stored.folder, stored.options, files),
+            basis=Basis(__version__, stored.folder, stored.options, files, stored.rules),
             since=stored.since,
             inputs=tuple(map(self._evidence, stored.inputs)),
             missing=stored.missing,

@@ -46,7 +46,9 @@ def seal(decision: Decision, path: str, key: str | None = None, cwd: Folder = No
     project = _reopen(decision, here)
     with prepare(project, parse_time(decision.evaluated_at)) as prepared:
         answers: Answers = {}
-        again = decide(prepared.request, remembering(prepared.world, answers), judge_of)
+        # The options that pin the candidate are not those that were asked, and rules may read them.
+        asked = replace(prepared.request, basis=decision.basis)
+        again = decide(asked, remembering(prepared.world, answers), judge_of)
         _refuse_if_any(differences(decision, again))
         packer = _Packer(project, prepared, decision)
         request = packer.request(answers)
@@ -113,6 +115,7 @@ class _Packer:
             passed_over=request.passed_over,
             evidence_paths=request.evidence_paths,
             answers=written(answers),
+            rules=basis.rules,
         )
 
     def _config(self) -> Iterable[sealed.SealedConfig]:

@@ -28,20 +28,22 @@ class Case:
         self.world = remembering(world)
         self.canaries = self.setup.policy.canaries
         options = request.basis.options
-        self.tally = fold(request.inputs, self.catalog, options.facts)
+        self.tally = fold(request)
         self.waivers = Waivers(request, self.world)
         self.freshness, lenient = self._freshness()
         signals = change.latest_signals(self.tally.signals)
-        self.validity_rules = ValidityRules(request, self.world, self.freshness, lenient, signals)
+        self.validity_rules = ValidityRules(
+            request, self.world, self.freshness, lenient, signals, self.tally.runs
+        )
         self.checked = run_checks(request, self.tally, self.validity_rules, judge_of)
         self.check_results = [check for checked in self.checked.values() for check in checked.results]
         checks = {as_group(check): check.validity for check in self.check_results}
-        self.results = Results(self.tally, self.validity_rules, checks)
         self.changes = change.changes(request, self.world, self.freshness, self.tally.signals)
         self.required = demand.required(
             self.setup, request.gate_name, options.slice, self.changes, self.waivers.accepts
         )
-        self._reruns = self.results.runs.retried_by if self.gate.reruns == "allow" else None
+        self.results = Results(request, self.tally, self.validity_rules, checks, self.required)
+        self._reruns = self.results.runs if self.gate.reruns == "allow" else None
         self.obligations = judge_obligations(request, self.results, self.required, self._reruns)
         self._specs = cache(lambda key: SpecIndex([obligation.spec for obligation in self.obligations[key]]))
 

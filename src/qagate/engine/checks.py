@@ -7,7 +7,8 @@ from qagate.checks.registry import Registration
 from qagate.engine.group import Group
 from qagate.engine.links import settled
 from qagate.engine.request import Input, Request
-from qagate.engine.tally import HeldRecord, RunTally, Tally
+from qagate.engine.run_tally import RunTally
+from qagate.engine.tally import HeldRecord, Tally
 from qagate.engine.validity import Validity, ValidityRules
 from qagate.model.finding import Finding
 from qagate.model.location import Location

@@ -1,14 +1,16 @@
 """From a request to a decision. The same request and the same answers give the same bytes."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from qagate.engine.case import Case
 from qagate.engine.checks import JudgeOf
 from qagate.engine.findings import Findings
+from qagate.engine.group import Group
 from qagate.engine.request import Request
 from qagate.engine.retained import Retained
-from qagate.engine.rules import RULES
+from qagate.engine.rules import RULES, RULES_SINCE_2
 from qagate.engine.rules.runs import untrusted_runs
 from qagate.engine.rules.waivers import idle_waivers
 from qagate.engine.world import World
@@ -22,6 +24,7 @@ from qagate.model.decision import (
     RiskRecord,
     ScenarioRecord,
 )
+from qagate.model.finding import Finding
 from qagate.model.values import time_text
 from qagate.text.redaction import redacted
 
@@ -43,7 +46,11 @@ def decision_of(case: Case) -> Decision:
         policy=request.basis.files[0] if request.basis.files else None,
         inputs=tuple(_inputs(request)),
         passed_over=request.passed_over,
-        counts=_counts(case),
+        counts=_counts(case, case.results.everything),
+        commands=_counts(
+            case, (g for g in case.results.everything if (run := case.results.run_of(g)) and run.is_exit_only)
+        ),
+        suites_left_out=tuple(sorted(case.results.suites_left_out)),
         findings=findings.kept(),
         left_out=findings.left_out(),
         priorities=case.setup.policy.priorities,
@@ -66,10 +73,17 @@ def decision_of(case: Case) -> Decision:
 
 def _findings(case: Case) -> Findings:
     findings = Findings()
-    for rule in RULES:
-        findings.add(map(case.waivers.apply, rule(case)))
-    findings.add(untrusted_runs(case, findings.kept()))
-    findings.add(idle_waivers(case))
+
+    def raised(found: Iterable[Finding]) -> Iterator[Finding]:
+        for finding in found:
+            is_raised = finding.effect == "warn" and finding.code in case.gate.block
+            yield replace(finding, effect="block") if is_raised else finding
+
+    rules = (*RULES, *RULES_SINCE_2) if case.request.rules >= 2 else RULES
+    for rule in rules:
+        findings.add(map(case.waivers.apply, raised(rule(case))))
+    findings.add(raised(untrusted_runs(case, findings.kept())))
+    findings.add(raised(idle_waivers(case)))
     for code, number in case.tally.notices_left_out.items():
         findings.count_only(code, number)
     return findings
@@ -81,9 +95,9 @@ def _inputs(request: Request) -> list[InputRecord]:
     return [found[path] for path in sorted(found)]
 
 
-def _counts(case: Case) -> Counts:
+def _counts(case: Case, groups: Iterable[Group]) -> Counts:
     counts: Counter[str] = Counter()
-    for group in case.results.everything:
+    for group in groups:
         if group.counted and case.results.is_current(group):
             counts[group.common.status.replace("not_applicable", "skipped")] += len(group)
     return Counts(**counts)
@@ -91,9 +105,10 @@ def _counts(case: Case) -> Counts:
 
 def _scenarios(case: Case) -> Iterator[ScenarioRecord]:
     for key, s in case.catalog.scenarios.items():
+        globs = tuple(glob for glob, _ in s.tests)
         at, reasons = case.catalog.place("scenario", key), tuple(case.required.get(key, ()))
         yield ScenarioRecord(
-            s.id, s.priority, s.title, s.assertion, s.owner, at, reasons, case.verified((key,))
+            s.id, s.priority, s.title, s.assertion, s.owner, at, reasons, case.verified((key,)), globs
         )
 
 

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from typing import NamedTuple
 
+from qagate.engine.suite_paths import Claims
 from qagate.engine.world import EntryChanges, FileChange, Source, World
 from qagate.model.setup import Setup
 from qagate.model.values import some_of
@@ -21,16 +23,29 @@ class Shortfall(NamedTuple):
     files: tuple[str, ...] = ()
 
 
-class SourceChanges(NamedTuple):
+class Tested(NamedTuple):
+    """What a record is evidence of, as far as that decides which changes matter to it."""
+
+    # The scenario's key, or None for a result that is linked to none.
+    scenario: str | None
+    suite: str | None
+    # The files outside the suite's `paths` that its run loaded.
+    loaded: tuple[str, ...] = ()
+    is_manual: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class SourceChanges:
     """How one source differs from the candidate, sorted by whom it matters to."""
 
     problem: str | None = None
     changed: tuple[str, ...] = ()
     uncovered: tuple[str, ...] = ()
-    by_scenario: Mapping[str, list[str]] = {}
+    by_scenario: Mapping[str, list[str]] = field(default_factory=dict)
     # None means all of them.
     scenario_entries: frozenset[str] | None = frozenset()
     suite_entries: frozenset[str] | None = frozenset()
+    entries: EntryChanges = field(default_factory=EntryChanges)
 
 
 class Freshness:
@@ -45,6 +60,8 @@ class Freshness:
         for change, waiver in allowed.items():
             self._allowed[change.path, change.before].append((change.after, waiver))
         self._changes: dict[Source, SourceChanges] = {}
+        self._claims, self._suite_files = cache(self._find_claims), cache(self._find_suite_files)
+        self._covered = cache(self._find_covered)
         # The files that each waiver has carried evidence across.
         self.carried: dict[int, set[str]] = defaultdict(set)
 
@@ -53,22 +70,23 @@ class Freshness:
             self._changes[source] = self._measure(source)
         return self._changes[source]
 
-    def shortfall(self, changes: SourceChanges, scenario: str | None, suite: str | None) -> Shortfall | None:
-        """Why a result from this source is stale, for one scenario (by key) or as an unlinked result."""
+    def shortfall(self, changes: SourceChanges, tested: Tested) -> Shortfall | None:
+        """Why a record from this source is stale."""
         if changes.problem:
             return Shortfall(changes.problem)
-        files = changes.changed
-        if files and scenario and self._covers.get(scenario):
-            files = (*changes.by_scenario.get(scenario, ()), *changes.uncovered[: _FILES_NAMED + 1])
-        if files:
+        scenario, suite = tested.scenario, tested.suite
+        if changes.changed and (files := self._files(changes, tested)):
             verb = "has" if len(files) == 1 else "have"
-            named = some_of(files) if files is changes.changed or len(files) < 4 else f"{files[0]} and others"
+            is_complete = files is changes.changed or len(files) < 4
+            named = some_of(files) if is_complete else f"{files[0]} and others"
             return Shortfall(f"{named} {verb} changed since", files=files[:_FILES_NAMED])
         if scenario and changes.scenario_entries is None:
             return Shortfall(
                 "the catalog has changed since, and the version that was tested cannot be read here"
             )
-        if scenario in (changes.scenario_entries or ()):
+        if scenario in (changes.scenario_entries or ()) and (
+            tested.is_manual or scenario not in changes.entries.bookkeeping
+        ):
             return Shortfall("its entry in the catalog has changed since")
         if suite in (self._setup.policy.suites if changes.suite_entries is None else changes.suite_entries):
             return Shortfall(f"the policy's entry for the suite `{suite}` has changed since")
@@ -85,6 +103,53 @@ class Freshness:
         scenarios = self._setup.catalog.scenarios.values()
         patterns = {pattern for s in scenarios for pattern in s.covers if not pattern.startswith("!")}
         return frozenset(self._world.unmatched(tuple(sorted(patterns))) if patterns else ())
+
+    @cached_property
+    def unmatched_paths(self) -> frozenset[str]:
+        suites = self._setup.policy.suites.values()
+        patterns = {pattern for one in suites for pattern in one.paths if not pattern.startswith("!")}
+        return frozenset(self._world.unmatched(tuple(sorted(patterns))) if patterns else ())
+
+    @cached_property
+    def paths(self) -> dict[str, tuple[str, ...]]:
+        """By suite. One with a mistyped pattern is left out, so that every file matters to it."""
+        return {
+            name: suite.paths
+            for name, suite in self._setup.policy.suites.items()
+            if not all(one.startswith("!") for one in suite.paths)
+            and self.unmatched_paths.isdisjoint(suite.paths)
+        }
+
+    def _files(self, changes: SourceChanges, tested: Tested) -> tuple[str, ...]:
+        """Changed files that matter to it; not always all of them."""
+        scenario = tested.scenario or ""
+        by_covers = scenario in self._covers
+        if tested.suite in self.paths:
+            return (
+                self._suite_files(changes, tested.suite, by_covers)
+                or tuple(self._covered(changes).get(scenario, ()))
+                or tuple(changes.by_scenario.get(scenario, ()))
+                or tuple(sorted(set(tested.loaded).intersection(changes.changed) if tested.loaded else ()))
+            )
+        if by_covers:
+            return (*changes.by_scenario.get(scenario, ()), *changes.uncovered[: _FILES_NAMED + 1])
+        return changes.changed
+
+    def _find_claims(self, changes: SourceChanges) -> Claims:
+        return Claims(self.paths, changes.changed, changes.entries)
+
+    def _find_suite_files(self, changes: SourceChanges, suite: str, only_uncovered: bool) -> tuple[str, ...]:
+        files = self._claims(changes).files_of(suite)
+        return tuple(sorted(set(files).intersection(changes.uncovered))) if only_uncovered else files
+
+    def _find_covered(self, changes: SourceChanges) -> dict[str, list[str]]:
+        """What each scenario covers matters to it, whatever the scope and whatever its suite claims."""
+        index = PatternIndex({key: one.covers for key, one in self._setup.catalog.scenarios.items()})
+        covered = defaultdict(list)
+        for path in changes.changed:
+            for key in index.owners(path):
+                covered[key].append(path)
+        return covered
 
     @cached_property
     def _covers(self) -> dict[str, tuple[str, ...]]:
@@ -121,6 +186,7 @@ class Freshness:
             by_scenario,
             None if entries.scenarios is None else frozenset(key for key, _ in entries.scenarios),
             None if entries.suites is None else frozenset(entries.suites),
+            entries,
         )
 
     def _by_owner(

@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from qagate.engine.links import Link
@@ -20,8 +20,8 @@ Place = tuple[str | None, Pairs]
 class Group:
     """Results that share all but test id, line, time and message.
 
-    Each costs a digest of its id, a line and a time. Names are kept unless the results are passes
-    linked to nothing, which are only ever counted. Digests vary from one process to the next, so no
+    Each costs a digest of its id, a line and a time. Names are kept unless the results are passes linked to
+    nothing, outside a retry, which are only ever counted. Digests vary from one process to the next, so no
     output may depend on their order.
     """
 
@@ -46,7 +46,9 @@ class Group:
         self.place: Place = (common.level.casefold() if common.level else None, pairs(common.env))
         self.suite = source.suite_of(common)
         self.digests, self.lines, self.times = array("q"), array("q"), array("d")
-        self.names: list[str] | None = None if common.status == "passed" and not links else []
+        is_retry = common.run is not None and common.run.retries is not None
+        is_named = common.status != "passed" or links or is_retry or source.keeps_names
+        self.names: list[str] | None = [] if is_named else None
         self.details: dict[int, Result] = {}
 
     def __len__(self) -> int:
@@ -66,7 +68,10 @@ class Group:
             # Every artifact is checked, but only so many messages can ever be shown.
             end = start + len(lines) if common.artifacts else min(start + len(lines), LIKE_FINDINGS)
             self.details.update(dict.fromkeys(range(start, end), common))
-        self.digests.fromlist(list(map(hash, tests)))
+        package = self.input.package_of(common.run)
+        self.digests.fromlist(
+            [hash((package, test)) for test in tests] if package else list(map(hash, tests))
+        )
         self.lines.fromlist(lines)
         if common.time is not None:
             self.times.extend(array("d", times) if times else array("d", [common.time]) * len(lines))
@@ -90,6 +95,13 @@ class Group:
             sides[bisect_right(cuts, time)].append(index)
         return [self._part(indexes) for indexes in sides.values()]
 
+    def without(self, is_dropped: Callable[[int], bool]) -> list["Group"]:
+        """What is left of it, if anything, when the results at some indexes are taken out."""
+        kept = [index for index in range(len(self)) if not is_dropped(index)]
+        if len(kept) == len(self):
+            return [self]
+        return [self._part(kept)] if kept else []
+
     def _one_side(self, cuts: Sequence[float]) -> bool:
         times = {self.times[0]} if self.times == self.times[:1] * len(self) else self.times
         return bisect_right(cuts, min(times)) == bisect_right(cuts, max(times))
@@ -100,11 +112,20 @@ class Group:
         return self
 
     def _part(self, indexes: list[int]) -> "Group":
-        part = Group(self.input, replace(self.common, time=self.times[indexes[0]]), self.links, self.counted)
+        common = replace(self.common, time=self.times[indexes[0]]) if self.times else self.common
+        part = Group(self.input, common, self.links, self.counted)
         part.digests.extend(self.digests[index] for index in indexes)
         part.lines.extend(self.lines[index] for index in indexes)
-        part.times.extend(self.times[index] for index in indexes)
+        if self.times:
+            part.times.extend(self.times[index] for index in indexes)
         if self.names is not None:
             part.names = [self.names[index] for index in indexes]
         part.details = {new: self.details[old] for new, old in enumerate(indexes) if old in self.details}
         return part
+
+
+def digests_of(groups: Iterable[Group]) -> set[int]:
+    found: set[int] = set()
+    for group in groups:
+        found.update(group.digests)
+    return found

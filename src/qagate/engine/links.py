@@ -1,12 +1,14 @@
 """Which scenarios a result is about."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from qagate.model.catalog import Catalog
+from qagate.model.decision import RULES_REVISION
 from qagate.model.records import Result
 from qagate.text.globs import GlobIndex
+from qagate.text.test_ids import module_globs, module_of, spellings
 from qagate.text.words import IdFinder
 
 # A scenario's key, and the level that the link gives a result that has none of its own.
@@ -23,16 +25,16 @@ NOTHING = Links()
 
 
 class Linker:
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, rules: int = RULES_REVISION) -> None:
         self._catalog = catalog
         self._everything = {**catalog.retired, **catalog.scenarios}
         # Retired ids take part, so that `test_req_1_2` never falls back to proving REQ-1.
         self._ids = IdFinder(scenario.id for scenario in self._everything.values())
-        self._globs = GlobIndex(
-            (glob, (key, level))
-            for key, scenario in catalog.scenarios.items()
-            for glob, level in scenario.tests
-        )
+        globs = [(glob, (key, level)) for key, one in catalog.scenarios.items() for glob, level in one.tests]
+        self._written = globs if rules >= 2 else []
+        if rules >= 2:
+            globs = [(spelling, link) for glob, link in globs for spelling in spellings(glob)]
+        self._globs = GlobIndex(globs)
         self._by_fields = lru_cache(maxsize=20_000)(self._read_fields)
         self._resolve = lru_cache(maxsize=20_000)(self._read_keys)
 
@@ -54,6 +56,16 @@ class Linker:
                 named = found.get(index, NOTHING)
                 found[index] = Links(named.links | links, named.unknown)
         return found
+
+    def by_module(self, module: str) -> frozenset[Link]:
+        """The scenarios that may have tests in a module which was skipped, or did not load."""
+        if not self._written or "::" in module:
+            return frozenset()
+        return frozenset([*self._modules.find(module), *self._modules.find(module_of(module))])
+
+    @cached_property
+    def _modules(self) -> GlobIndex[Link]:
+        return GlobIndex((module, link) for glob, link in self._written for module in module_globs(glob))
 
     def _read_fields(self, ids: tuple[str, ...], tags: tuple[str, ...], titles: tuple[str, ...]) -> Links:
         keys = {tag.casefold() for tag in tags if tag.casefold() in self._everything}

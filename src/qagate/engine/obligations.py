@@ -15,6 +15,7 @@ from qagate.model.catalog import Scenario
 from qagate.model.decision import STATES, State
 from qagate.model.policy import Suite
 from qagate.model.values import PASSES, Pairs
+from qagate.text.test_ids import is_inside
 
 _Linked = list[tuple[Group, str | None]]
 _EXCUSED = Shortfall("it is excused, since it passed in another env")
@@ -44,6 +45,7 @@ class _Tests:
         self._outcomes = {place: Outcomes(own, reruns) for place, own in seen.items()}
         self.places = [(own[0].group.common.level or level, env) for (level, env), own in seen.items()]
         self._passed_in: dict[int, set[Pairs]] = {}
+        self._passes = [one.group for own in seen.values() for one in own if one.proves]
 
     def of_each(self, own: list[ObligationSpec]) -> list[list[Outcomes]]:
         index = SpecIndex(own)
@@ -57,6 +59,10 @@ class _Tests:
         # A skip that hides an aged pass is not excused, or that pass's flakiness would lapse with it.
         if skipped.states_but_for_age - {"passed"}:
             return False
+        if not skipped.group.counted and any(
+            is_inside(test, skipped.test) for group in self._passes for test in group.names or ()
+        ):
+            return True
         if (digest := skipped.digest) not in self._passed_in:
             self._passed_in[digest] = {env for (_, env), one in self._outcomes.items() if one.passed(digest)}
         return any(env != skipped.group.place[1] for env in self._passed_in[digest])

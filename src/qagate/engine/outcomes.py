@@ -1,18 +1,18 @@
 """Each test gets an outcome from its results."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from qagate.engine.freshness import Shortfall
-from qagate.engine.group import Group
-from qagate.engine.results import digests_of
+from qagate.engine.group import Group, digests_of
+from qagate.engine.runs import Runs
 from qagate.engine.validity import Validity
 from qagate.model.decision import State
 from qagate.model.records import Run
 from qagate.model.values import PASSES
 
-# For some runs, the runs whose failures their passes undo.
-Reruns = Callable[[frozenset[Run]], set[Run]] | None
+# The runs, where the gate lets a retry answer a failure.
+Reruns = Runs | None
 
 
 class GroupState(NamedTuple):
@@ -115,13 +115,13 @@ class Outcomes:
 
 def _outcome(refs: list[ResultRef], reruns: Reruns) -> Outcome:
     test = refs[0].seen.group.name(refs[0].position)
-    if len(refs) == 1 and not refs[0].seen.aged:
+    if len(refs) == 1 and not refs[0].seen.aged and not (reruns and refs[0].seen.state == "failed"):
         return Outcome(test, refs[0].seen.state, (refs[0],), refs[0].seen.shortfall)
     failures = [ref for ref in refs if ref.seen.state == "failed"]
-    undone = _undone(refs, reruns) if failures else ()
-    if validity := tuple(ref for ref in failures if ref.seen.group.common.run not in undone):
+    undone = _undone(test, refs, reruns) if failures else ()
+    if left := tuple(ref for ref in failures if ref.seen.group.common.run not in undone):
         also_passed = any(ref.seen.proves for ref in refs)
-        return Outcome(test, "failed", validity, validity[0].seen.shortfall, also_passed=also_passed)
+        return Outcome(test, "failed", left, left[0].seen.shortfall, also_passed=also_passed)
     # A stale failure that is still here was not replaced: results with no provenance do not outvote it.
     if old := tuple(
         ref for ref in refs if ref.seen.state == "stale" and ref.seen.group.common.status == "failed"
@@ -154,8 +154,11 @@ def _states_but_for_age(refs: Sequence[ResultRef]) -> frozenset[State]:
     return frozenset(ref.seen.state for ref in refs if ref.seen.aged)
 
 
-def _undone(refs: list[ResultRef], reruns: Reruns) -> set[Run]:
+def _undone(test: str, refs: list[ResultRef], reruns: Reruns) -> set[Run]:
     """The runs in which this test's failures are undone."""
     if reruns is None:
         return set()
-    return reruns(frozenset(run for ref in refs if ref.seen.proves and (run := ref.seen.group.common.run)))
+    passed = frozenset(run for ref in refs if ref.seen.proves and (run := ref.seen.group.common.run))
+    # A file that loads has no result of its own to pass.
+    loaded = reruns.loading(test).difference(ref.seen.group.common.run for ref in refs)
+    return reruns.answered_by(passed | loaded)

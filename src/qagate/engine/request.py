@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from qagate.engine.world import run_of
 from qagate.model.decision import Basis, Candidate
 from qagate.model.policy import Gate
-from qagate.model.records import Item, Record
+from qagate.model.records import Item, Record, Run
 from qagate.model.setup import Setup
 
 T = TypeVar("T")
@@ -26,6 +27,10 @@ class Input:
     env: Mapping[str, str] = field(default_factory=dict)
     commit: str | None = None
     items: Iterable[Item] = ()
+    # The folder of the policy that judges it.
+    folder: str | None = None
+    # Whether even the passes that are linked to nothing are to be held by name.
+    keeps_names: bool = False
 
     def fill(self, record: Record) -> None:
         record.commit = record.commit or self.commit
@@ -34,7 +39,14 @@ class Input:
             record.env = {**self.env, **record.env}
 
     def suite_of(self, record: Record) -> str | None:
-        return (record.run.suite if record.run else getattr(record, "suite", None)) or self.suite
+        run = run_of(record)
+        if run and (package := self.package_of(run)):
+            return f"{package}:{run.suite}"
+        return (run and run.suite) or self.suite
+
+    def package_of(self, run: Run | None) -> str | None:
+        """The folder of another policy under which the run was made. Its suites and tests are its own."""
+        return run.folder if run and self.folder and run.folder != self.folder else None
 
 
 class CheckFiles(NamedTuple, Generic[T]):
@@ -74,6 +86,16 @@ class Request:
     @property
     def gate(self) -> Gate:
         return self.setup.policy.all_gates[self.gate_name]
+
+    @property
+    def rules(self) -> int:
+        return self.basis.rules
+
+    @property
+    def suites_left_out(self) -> frozenset[str]:
+        if self.gate.other_suites != "ignore":
+            return frozenset()
+        return frozenset(self.setup.policy.suites).difference(self.gate.suites)
 
     @property
     def check_inputs(self) -> list[Input]:

@@ -1,34 +1,63 @@
 """All results with their validity: which are stale, which are replaced, and which were corrected."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cache
 
-from qagate.engine.group import Group, Place
+from qagate.engine.group import Group, Place, digests_of
+from qagate.engine.request import Request
+from qagate.engine.run_tally import RunTally
 from qagate.engine.runs import Runs
 from qagate.engine.tally import Tally
 from qagate.engine.validity import Validity, ValidityRules
+from qagate.engine.ways_out import WaysOut
 from qagate.model.values import PASSES
 
 
 class Results:
     """`checks` are the results of checks, whose validity is already known."""
 
-    def __init__(self, tally: Tally, validity_rules: ValidityRules, checks: Mapping[Group, Validity]) -> None:
-        self._validity_rules, self.checks = validity_rules, checks
-        dated = [part for g in tally.groups for part in g.split(validity_rules.cuts(g.input, g.common))]
-        self.everything = [*dated, *checks]
+    def __init__(
+        self,
+        request: Request,
+        tally: Tally,
+        validity_rules: ValidityRules,
+        checks: Mapping[Group, Validity],
+        required: Container[str],
+    ) -> None:
+        self._validity_rules, self.checks, self._rules = validity_rules, checks, request.rules
         self.validity: Callable[[Group, str | None], Validity] = cache(self._validity)
         self.overall: Callable[[Group], Validity] = cache(self._overall)
+        dated = [part for g in tally.groups for part in g.split(validity_rules.cuts(g.input, g.common))]
+        check_scenarios = {key for group in checks for key in group.scenarios}
+        self.runs = Runs(request, tally.runs, dated, validity_rules, self.is_stale, check_scenarios)
+        passes = cache(lambda place: digests_of(g for g in dated if g.place == place and self.proves(g)))
+        self.ways_out = WaysOut(request, self.runs, validity_rules, passes)
+        remaining = [*(part for group in dated for part in self.ways_out.left_of(group)), *checks]
+        left_out = request.suites_left_out
+        self.suites_left_out = left_out & {
+            *(g.suite for g in dated),
+            *(run.suite for run in tally.runs.values()),
+        }
+        self.everything = [
+            group
+            for group in remaining
+            if group.suite not in left_out
+            or (group.common.status == "failed" and any(key in required for key in group.scenarios))
+        ]
         # Each corrected manual result, with the one that corrects it.
         self.corrected = self._corrections()
         self.groups = [group for group in self.everything if group not in self.corrected]
-        self.by_place: dict[Place, list[Group]] = defaultdict(list)
-        for group in self.groups:
-            self.by_place[group.place].append(group)
-        check_scenarios = {key for group in checks for key in group.scenarios}
-        self.runs = Runs(tally.runs, dated, validity_rules, self.is_stale, check_scenarios)
+        self.by_place = _by_place(self.groups)
+        # A suite that is left out proves nothing, but it still replaces its own stale failures.
+        self._renewing = _by_place(g for g in remaining if g not in self.corrected and not self.is_voided(g))
         self._renewed = cache(self._find_renewed)
+
+    def run_of(self, group: Group) -> RunTally | None:
+        return self.runs.tallies[group.common.run] if group.common.run else None
+
+    def is_voided(self, group: Group) -> bool:
+        return (run := self.run_of(group)) is not None and run.void is not None and not group.common.by
 
     def is_stale(self, group: Group) -> bool:
         """Stale for all of its scenarios, age aside."""
@@ -44,6 +73,8 @@ class Results:
 
     def remaining(self, group: Group, scenario: str | None) -> Sequence[int]:
         """The indexes of a stale group's results that nothing has replaced, as one scenario sees it."""
+        if self._awaits_later_pass(group):
+            return range(len(group))
         if self.runs.replaced(group, [scenario] if scenario else group.scenarios):
             return ()
         renewed, partly = self._renewed(group.place)
@@ -55,11 +86,25 @@ class Results:
             if digest not in renewed and all(scenario in stale_for for stale_for in partly.get(digest, ()))
         ]
 
+    def _awaits_later_pass(self, group: Group) -> bool:
+        """A person's failure on a commit that this clone lacks, as after a squash, may be about this code."""
+        failure = group.common
+        if self._rules < 2 or not failure.by or failure.status != "failed":
+            return False
+        comparison = self._validity_rules.comparison(failure)
+        return bool(comparison and comparison.problem) and not any(
+            other.common.status in ("passed", "flaky", "failed")
+            and not self.is_stale(other)
+            and group.digests[0] in other.digests
+            and max(other.times, default=0) > group.times[0]
+            for other in self._renewing[group.place]
+        )
+
     def _find_renewed(self, place: Place) -> tuple[set[int], dict[int, list[set[str | None]]]]:
         """The tests with a fresh result; apart, those whose result is stale for some scenarios, with them."""
         wholly: set[int] = set()
         partly: dict[int, list[set[str | None]]] = defaultdict(list)
-        for group in self.by_place[place]:
+        for group in self._renewing[place]:
             if self.is_stale(group) or self.overall(group).no_provenance:
                 continue
             # Growing old, a pass stops replacing where it is seen itself, and so shows as stale. Elsewhere
@@ -70,7 +115,7 @@ class Results:
             stale_for = {key for key in views if not _current(group, self.validity(group, key))}
             if not stale_for:
                 wholly.update(group.digests)
-            if stale_for:
+            else:
                 for digest in group.digests:
                     partly[digest].append(stale_for)
         return wholly, partly
@@ -99,10 +144,10 @@ class Results:
         return corrected
 
 
-def digests_of(groups: Iterable[Group]) -> set[int]:
-    found: set[int] = set()
+def _by_place(groups: Iterable[Group]) -> dict[Place, list[Group]]:
+    found = defaultdict(list)
     for group in groups:
-        found.update(group.digests)
+        found[group.place].append(group)
     return found
 
 

@@ -1,54 +1,95 @@
-"""How runs relate: which are stale, which retry which, and which take the place of older ones."""
+"""How runs relate: which are stale, which retry which, and which take the place of older ones.
+
+On unchanged code a failure stands, but for three things: a retry answers it where the gate allows reruns
+(`answered_by`), its run is voided and the test then passes, or it was in a scratch file that is gone. The
+last two are in `ways_out.py`.
+"""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from qagate.engine.group import Group
-from qagate.engine.tally import RunTally
-from qagate.engine.validity import ValidityRules
+from qagate.engine.request import Request
+from qagate.engine.run_tally import RunTally
+from qagate.engine.validity import Validity, ValidityRules
 from qagate.model.records import Run
-from qagate.model.values import pairs
-
-
-def job_of(tally: RunTally) -> tuple[object, ...]:
-    """What two runs must share for one to be the other done again."""
-    run = tally.run
-    return tally.suite, run.shard, run.level and run.level.casefold(), pairs(run.env)
+from qagate.text.test_ids import is_inside
 
 
 class Runs:
     def __init__(
         self,
+        request: Request,
         tallies: dict[Run, RunTally],
         groups: Iterable[Group],
         validity_rules: ValidityRules,
         is_stale: Callable[[Group], bool],
         check_scenarios: set[str],
     ) -> None:
-        self._tallies, self._validity_rules = tallies, validity_rules
+        self.tallies, self._validity_rules, self._rules = tallies, validity_rules, request.rules
         self._is_stale, self._check_scenarios = is_stale, check_scenarios
         self.groups: dict[Run, list[Group]] = defaultdict(list)
         for group in groups:
             if group.common.run:
                 self.groups[group.common.run].append(group)
+        # The runs that still say something about the candidate, and those of them that this gate judges.
         self.live = [tally for tally in tallies.values() if not self._run_is_stale(tally)]
+        left_out = request.suites_left_out
+        self.judged = [tally for tally in self.live if not tally.void and tally.suite not in left_out]
+        self.whole_and_fresh = [tally for tally in self.live if tally.is_whole and self.is_fresh(tally)]
+        self._by_job: dict[object, list[RunTally]] = defaultdict(list)
+        for tally in self.whole_and_fresh:
+            self._by_job[tally.job].append(tally)
         self._retries = self._direct_retries()
-        self._whole: dict[object, list[RunTally]] = defaultdict(list)
-        for tally in self.live:
-            if tally.is_whole and self._vouches(tally, None):
-                self._whole[job_of(tally), tally.run.command].append(tally)
-        self.retried_by = cache(self._retried_by)
+        self.answered_by, self._reached = cache(self._answered_by), cache(self._retried_by)
+
+    def is_fresh(self, tally: RunTally, scenario: str | None = None) -> bool:
+        """Whether it tested the candidate as far as this scenario goes, or else as a whole. Age aside."""
+        return self._validity_rules.vouches(tally.input, tally.run, scenario)
+
+    def validity(self, tally: RunTally) -> Validity:
+        return self._validity_rules.validity_of(tally.input, tally.run)
 
     def replaced(self, group: Group, scenarios: Iterable[str]) -> bool:
         """Whether another run of the same job is whole, and fresh where this group is stale."""
         if group.common.run is None:
             return False
-        own = self._tallies[group.common.run]
+        own = self.tallies[group.common.run]
         return any(
-            other is not own and all(self._vouches(other, scenario) for scenario in scenarios)
-            for other in self._whole.get((job_of(own), own.run.command), ())
+            all(self.is_fresh(other, scenario) for scenario in scenarios)
+            for other in self.replacements(own)
+            # No run of a suite tests again what a person did.
+            if not group.common.by or other.is_same_command(own)
         )
+
+    def replacements(self, own: RunTally) -> Iterator[RunTally]:
+        """The whole, fresh runs that did all that this one was for."""
+        for other in self._by_job.get(own.job, ()):
+            if other is not own and (other.has_suite_command or other.run.command == own.run.command):
+                yield other
+
+    def redone_by(self, runs: Iterable[Run], own: RunTally) -> bool:
+        """Whether one of these is a retry of `own` that set out to do all that it did."""
+        tallies = (self.tallies[run] for run in runs if run.retries)
+        full = (one for one in tallies if self._rules < 2 or one.has_suite_command or _repeats(one, own))
+        return own.run in self._reached(frozenset(one.run for one in full))
+
+    def loading(self, module: str) -> frozenset[Run]:
+        """The retries in which a file that once failed to load has tests."""
+        if self._rules < 2 or "::" in module:
+            return frozenset()
+        return frozenset(
+            run
+            for run in self._retries
+            if self.validity(self.tallies[run]).counts
+            and any(is_inside(test, module) for group in self.groups[run] for test in group.names or ())
+        )
+
+    def _answered_by(self, runs: frozenset[Run]) -> set[Run]:
+        """The runs whose failure of a test is undone by its pass in one of these."""
+        earlier = (self.tallies[run] for run in self._reached(runs))
+        return {one.run for one in earlier if can_be_retried_in_part(one) or self.redone_by(runs, one)}
 
     def _retried_by(self, runs: frozenset[Run]) -> set[Run]:
         """The runs that one of these retries, directly or through others. No run retries itself."""
@@ -63,9 +104,6 @@ class Runs:
                     waiting.append((earlier, start))
         return {run for run, starts in reached_from.items() if starts != {run}}
 
-    def _vouches(self, tally: RunTally, scenario: str | None) -> bool:
-        return self._validity_rules.vouches(tally.input, tally.run, scenario)
-
     def _run_is_stale(self, tally: RunTally) -> bool:
         validity_of = self._validity_rules.validity_of
         if not validity_of(tally.input, tally.run).stale or not all(
@@ -79,6 +117,17 @@ class Runs:
 
     def _direct_retries(self) -> dict[Run, list[Run]]:
         by_id = defaultdict(list)
-        for tally in self._tallies.values():
-            by_id[tally.run.id, job_of(tally)].append(tally.run)
-        return {tally.run: by_id.get((tally.run.retries or "", job_of(tally)), []) for tally in self.live}
+        for tally in self.tallies.values():
+            by_id[tally.run.id, tally.job].append(tally.run)
+        return {one.run: by_id.get((one.run.retries, one.job), []) for one in self.live if one.run.retries}
+
+
+def can_be_retried_in_part(tally: RunTally) -> bool:
+    """Only if its failures are all that is wrong with it: it named its tests, and reached every one."""
+    stopped_early = any(end.stopped_early for end in tally.ends)
+    return tally.is_complete and tally.saw_tests and not stopped_early
+
+
+def _repeats(retry: RunTally, own: RunTally) -> bool:
+    # A ledger that is written by hand may name no command, and is then taken at its word.
+    return retry.run.provenance == "declared" or retry.is_same_command(own)

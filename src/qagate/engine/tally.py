@@ -1,18 +1,21 @@
 """The one fold through which every record streams. It sorts records, and judges nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from qagate.engine.group import Group
 from qagate.engine.links import NOTHING, Linker, Links, settled
-from qagate.engine.request import Input
-from qagate.model.catalog import Catalog
+from qagate.engine.request import Input, Request
+from qagate.engine.run_tally import RunTally
 from qagate.model.limits import LIKE_FINDINGS, MESSAGE_CHARS
 from qagate.model.location import Location
-from qagate.model.records import Batch, CheckRecord, End, Notice, Record, Result, Run, Signal
-from qagate.model.values import pairs, plural
+from qagate.model.records import Batch, CheckRecord, End, Notice, Record, Result, Run, Signal, Void
+from qagate.model.setup import Setup
+from qagate.model.values import pairs
+
+_TEST_IDS_KEPT = 20_000
 
 
 class HeldRecord(NamedTuple):
@@ -20,43 +23,6 @@ class HeldRecord(NamedTuple):
 
     input: Input
     record: CheckRecord
-
-
-@dataclass(slots=True, eq=False)
-class RunTally:
-    input: Input
-    run: Run
-    ends: list[End] = field(default_factory=list)
-    # The records that named it before its end.
-    records: int = 0
-    check_records: list[CheckRecord] = field(default_factory=list)
-
-    @property
-    def at(self) -> Location:
-        return Location(self.input.path, self.run.line)
-
-    @property
-    def suite(self) -> str | None:
-        return self.input.suite_of(self.run)
-
-    @property
-    def unfinished(self) -> str | None:
-        """Why it did not come to a good end."""
-        if not self.ends:
-            return "it has no end: it was killed, is still going, or its ledger was cut"
-        return next((end.error for end in self.ends if end.error), None)
-
-    @property
-    def miscount(self) -> str | None:
-        """Why the ledger cannot be holding what the run wrote."""
-        for end in self.ends:
-            if end.records not in (None, self.records):
-                return f"it wrote {plural(end.records or 0, 'record')}, but the ledger holds {self.records:,}"
-        return None
-
-    @property
-    def is_whole(self) -> bool:
-        return not (self.unfinished or self.miscount)
 
 
 @dataclass(slots=True)
@@ -70,29 +36,42 @@ class Tally:
     empty: list[Input] = field(default_factory=list)
     # Ids that the catalog lacks, each with the first place that names it.
     unknown: dict[str, Location] = field(default_factory=dict)
+    # The voids that name no run of their own file.
+    voids: list[tuple[Void, Location]] = field(default_factory=list)
+    # Some of the test ids, from which to suggest one for a glob that matches none.
+    test_ids: set[str] = field(default_factory=set)
 
 
-def fold(inputs: Iterable[Input], catalog: Catalog, asked_facts: Iterable[str]) -> Tally:
-    tally, linker = Tally(), Linker(catalog)
+def fold(request: Request) -> Tally:
+    tally, catalog = Tally(), request.setup.catalog
+    linker = Linker(catalog, request.rules)
     # Other facts are dropped, or a fact that differs in each result would make a group of each.
-    facts = {*asked_facts, *(name for s in catalog.scenarios.values() for name in (*s.expect, *s.same))}
-    for source in inputs:
-        _InputFold(tally, source, catalog, linker, facts).read()
+    facts = {name for one in catalog.scenarios.values() for name in (*one.expect, *one.same)}
+    facts.update(request.basis.options.facts)
+    has_globs = any(one.tests for one in catalog.scenarios.values())
+    for source in request.inputs:
+        _InputFold(tally, source, request.setup, linker, facts, keeps_ids=has_globs).read()
+    voids = {void.run_id: (void, at) for void, at in reversed(tally.voids)}
+    for run in tally.runs.values():
+        run.void = run.void or voids.get(run.run.id)
+        run.classify(request.setup.policy, request.rules)
+    tally.check_records = [held for held in tally.check_records if not _is_voided(held.record, tally)]
     return tally
+
+
+def _is_voided(record: CheckRecord, tally: Tally) -> bool:
+    return record.run is not None and tally.runs[record.run].void is not None and record.can_be_voided
 
 
 class _InputFold:
     def __init__(
-        self, tally: Tally, source: Input, catalog: Catalog, linker: Linker, facts: set[str]
+        self, tally: Tally, source: Input, setup: Setup, linker: Linker, facts: set[str], *, keeps_ids: bool
     ) -> None:
-        self._tally, self._input, self._catalog, self._linker, self._facts = (
-            tally,
-            source,
-            catalog,
-            linker,
-            facts,
-        )
+        self._tally, self._input, self._catalog = tally, source, setup.catalog
+        self._linker, self._facts, self._keeps_ids = linker, facts, keeps_ids
         self._groups: dict[object, Group] = {}
+        self._by_id: dict[str, RunTally] = {}
+        source.folder = setup.folder
 
     def read(self) -> None:
         empty = True
@@ -126,7 +105,10 @@ class _InputFold:
     def _record(self, record: Record) -> None:
         self._input.fill(record)
         if isinstance(record, Run):
-            self._tally.runs[record] = RunTally(self._input, record)
+            run = RunTally(self._input, record, self._input.suite_of(record))
+            self._tally.runs[record] = self._by_id[record.id] = run
+        elif isinstance(record, Void):
+            self._void(record)
         elif isinstance(record, End):
             if record.run:
                 self._tally.runs[record.run].ends.append(record)
@@ -135,10 +117,21 @@ class _InputFold:
             self._tally.signals.append((record, Location(self._input.path, record.line)))
         else:
             self._count(record, 1)
+            if record.run:
+                run = self._tally.runs[record.run]
+                run.has_tested = run.saw_tests = True
             if isinstance(record, CheckRecord) and not record.is_read_apart:
                 self._tally.check_records.append(HeldRecord(self._input, record))
                 if record.run:
                     self._tally.runs[record.run].check_records.append(record)
+
+    def _void(self, void: Void) -> None:
+        noted = void, Location(self._input.path, void.line)
+        # Ids that are written by hand repeat from one file to the next.
+        if run := self._by_id.get(void.run_id):
+            run.void = run.void or noted
+        else:
+            self._tally.voids.append(noted)
 
     def _count(self, record: Record, number: int) -> None:
         if record.run and not (run := self._tally.runs[record.run]).ends:
@@ -150,6 +143,29 @@ class _InputFold:
         if common.message:
             # Twice what is shown, so that no secret is cut in half before it is redacted.
             common.message = common.message[: 2 * MESSAGE_CHARS]
+        if common.run:
+            run = self._tally.runs[common.run]
+            run.has_tested |= common.status != "skipped"
+            run.saw_tests |= tests != [common.run.suite]
+        if self._keeps_ids and len(self._tally.test_ids) < _TEST_IDS_KEPT:
+            self._tally.test_ids.update(tests[:_TEST_IDS_KEPT])
+        if self._keeps_ids and common.status in ("failed", "skipped") and not common.by:
+            self._modules(common, tests, lines, times)
+        self._link(common, tests, lines, times)
+
+    def _modules(self, common: Result, tests: list[str], lines: list[int], times: Sequence[float]) -> None:
+        """A module that did not run counts for the scenarios that may have tests in it.
+
+        It is linked as a copy, and also stays what it was: it may hold other tests too.
+        """
+        for index, test in enumerate(tests):
+            if links := self._linker.by_module(test):
+                links -= self._linker.by_test_id([test]).get(0, NOTHING).links
+            if links:
+                group = self._group(common, Links(links), lines[index], counted=False)
+                group.add(common, [test], [lines[index]], times[index : index + 1])
+
+    def _link(self, common: Result, tests: list[str], lines: list[int], times: Sequence[float]) -> None:
         named = self._linker.by_fields(common)
         if not tests:
             self._unnamed(common, named, lines, times)

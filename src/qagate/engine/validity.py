@@ -4,11 +4,12 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from qagate.engine.freshness import Freshness, Shortfall, SourceChanges
+from qagate.engine.freshness import Freshness, Shortfall, SourceChanges, Tested
 from qagate.engine.request import Input, Request
+from qagate.engine.run_tally import RunTally
 from qagate.engine.world import FileComparison, World, run_of, source_of
 from qagate.model.facts import fact_is
-from qagate.model.records import Record, Run, Signal
+from qagate.model.records import Record, Result, Run, Signal
 from qagate.model.values import DAY, duration_text, parse_time, scalar_text, time_text
 
 
@@ -55,6 +56,10 @@ _DIRTY = Shortfall(
 )
 
 
+_VOIDED = Shortfall("its run was voided", "run it again")
+_LEFT_OUT = Shortfall("this gate leaves out its suite", "list that suite under the gate's `suites`")
+
+
 class ValidityRules:
     """`lenient` is `freshness` with expired `source-changed` waivers as well. Their expiry is treated as
     age, or a failure that such a waiver had carried would stop blocking by the mere passing of time."""
@@ -66,12 +71,14 @@ class ValidityRules:
         freshness: Freshness,
         lenient: Freshness,
         signals: Mapping[str, Signal],
+        runs: Mapping[Run, RunTally],
     ) -> None:
         self._request, self._gate, self._world = request, request.gate, world
         self._freshness, self._lenient = freshness, lenient
         # The latest for each scenario, by key.
         self._signals = signals
-        self._origins: dict[tuple[str, Run | None], _Origin] = {}
+        self._origins: dict[tuple[str, Run | None, str | None], _Origin] = {}
+        self._runs, self._suites_left_out = runs, request.suites_left_out
         committed_at = request.candidate.committed_at
         self._candidate_time = parse_time(committed_at) if committed_at else None
         max_age = self._gate.max_age
@@ -84,19 +91,20 @@ class ValidityRules:
         origin = self._origin(record)
         stale, aged = self._own_fault(source, record, origin), None
         if origin and not stale:
-            suite = source.suite_of(record)
-            aged = self._freshness.shortfall(origin.changes, scenario, suite)
-            if aged and self._lenient.shortfall(origin.lenient_changes, scenario, suite):
+            tested = self._tested(source, record, scenario)
+            aged = self._freshness.shortfall(origin.changes, tested)
+            if aged and self._lenient.shortfall(origin.lenient_changes, tested):
                 stale, aged = aged, None
         aged = aged or self._age(record.time, scenario)
-        return Validity(stale, aged, self._unverified(record, origin is None), origin is None)
+        unverified = self._set_aside(source, record) or self._unverified(record, origin is None)
+        return Validity(stale, aged, unverified, origin is None)
 
     def vouches(self, source: Input, run: Run, scenario: str | None) -> bool:
         """Whether a run tested the candidate as far as this scenario goes, whatever its age."""
         origin = self._origin(run)
         if origin is None or self._own_fault(source, run, origin):
             return False
-        return not self._freshness.shortfall(origin.changes, scenario, source.suite_of(run))
+        return not self._freshness.shortfall(origin.changes, self._tested(source, run, scenario))
 
     def comparison(self, record: Record) -> FileComparison | None:
         """Every file in which the candidate differs from the record's source; None with no provenance."""
@@ -111,12 +119,30 @@ class ValidityRules:
     def _origin(self, record: Record) -> _Origin | None:
         if not record.commit or not self._request.candidate.commit:
             return None
-        key = record.commit, run_of(record)
+        tree = record.tree if isinstance(record, Result) and self._request.rules >= 2 else None
+        key = record.commit, run_of(record), tree
         if key not in self._origins:
-            source = source_of(*key)
+            source = source_of(*key[:2])
+            source = source._replace(tree=tree) if tree else source
             changes = self._freshness.changes(source), self._lenient.changes(source)
             self._origins[key] = _Origin(self._world.compare(source), *changes)
         return self._origins[key]
+
+    def _tested(self, source: Input, record: Record, scenario: str | None) -> Tested:
+        tally = self._tally_of(record)
+        return Tested(scenario, source.suite_of(record), tally.loaded if tally else (), _is_manual(record))
+
+    def _set_aside(self, source: Input, record: Record) -> Shortfall | None:
+        tally = self._tally_of(record)
+        if tally and tally.void and not _is_manual(record):
+            return _VOIDED
+        return (
+            _LEFT_OUT if self._suites_left_out and source.suite_of(record) in self._suites_left_out else None
+        )
+
+    def _tally_of(self, record: Record) -> RunTally | None:
+        # A log may hold runs of its own, which are not among the inputs'.
+        return self._runs.get(run) if (run := run_of(record)) else None
 
     def _committed(self, source: Input, origin: _Origin | None) -> float | None:
         if not source.is_report:
@@ -150,8 +176,12 @@ class ValidityRules:
         if no_provenance and wanted != "optional":
             return _NO_COMMIT
         observed = run is not None and run.provenance == "observed"
-        if wanted == "observed" and not observed and not getattr(record, "by", None):
+        if wanted == "observed" and not observed and not _is_manual(record):
             return _DECLARED
         if record.time is None:
             return None if self._gate.max_age is None else _UNDATED
         return _AHEAD if record.time >= self._too_new else None
+
+
+def _is_manual(record: Record) -> bool:
+    return isinstance(record, Result) and bool(record.by)

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 from qagate.engine.case import Case
 from qagate.engine.group import Group
 from qagate.engine.outcomes import Outcome, ResultRef
+from qagate.engine.run_tally import RunTally
 from qagate.model.location import Location
 from qagate.model.values import Pairs, pairs_text
 
 _SOURCES_KEPT = 10
 _HEADLINE_CHARS = 300
+_RUNS_NAMED = 3
 
 
 def sources(refs: Sequence[ResultRef]) -> tuple[Location, ...]:
@@ -28,13 +30,23 @@ def said(case: Case, outcome: Outcome) -> str:
     return f": {message.splitlines()[0][:_HEADLINE_CHARS]}" if message else ""
 
 
-def failure_fix(outcome: Outcome) -> str:
+def failure_fix(case: Case, outcome: Outcome) -> str:
     if outcome.group.common.by:
         return "fix the fault and test the new build; if the result was a slip, record it again with --reason"
     fix = "fix the fault or the test, and run it again on the new code"
+    results, refs = case.results, [(ref.seen.group, ref.position) for ref in outcome.refs]
+    if all(results.is_voided(group) for group, _ in refs):
+        return f"voiding its run is not a pass: {run_again(case, outcome.group)}"
     if outcome.also_passed:
         fix += "; its pass on the same code undoes a failure only as a retry, under `reruns: allow`"
+    if all(results.ways_out.is_lifted(*ref) for ref in refs):
+        runs = dict.fromkeys(run for group, _ in refs if (run := results.run_of(group)) and not run.void)
+        fix += f"; if the machine was at fault, {' and '.join(map(void_command, list(runs)[:_RUNS_NAMED]))}"
     return fix
+
+
+def void_command(tally: RunTally) -> str:
+    return f"`qagate void {shlex.quote(tally.run.id)} --reason TEXT`"
 
 
 def runnable(case: Case, suites: Iterable[str | None]) -> tuple[str, ...]:

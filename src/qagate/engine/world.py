@@ -43,6 +43,10 @@ class EntryChanges(NamedTuple):
     # Each with the `covers` that it had in the source. None if the source's catalog cannot be read.
     scenarios: tuple[tuple[str, tuple[str, ...]], ...] | None = ()
     suites: tuple[str, ...] | None = ()
+    # Those of the scenarios that are new, or differ only in what no automated test depends on.
+    bookkeeping: tuple[str, ...] = ()
+    # The `paths` that each of the suites had in the source.
+    paths: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
 
 class ArtifactState(NamedTuple):

@@ -20,6 +20,8 @@ from qagate.model.values import Status
 
 # Marks the reports that qagate writes. Read back, its own verdict would count as evidence.
 MARKER = "qagate:decision"
+# Raised by a release whose rules find something new in evidence that an earlier one could have sealed.
+RULES_REVISION = 2
 
 State = Literal["failed", "stale", "unverified", "skipped", "flaky", "passed", "not_applicable", "missing"]
 # An obligation takes the first of these that any of its tests has.
@@ -135,6 +137,8 @@ class ScenarioRecord:
     source: Location
     required_by: tuple[Reason, ...] = ()
     proven: bool = False
+    # Its globs on test ids.
+    tests: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -206,6 +210,8 @@ class Basis:
     folder: str = "."
     options: Options = field(default_factory=Options)
     files: tuple[FileRecord, ...] = ()
+    # The revision of the rules that judged it. A bundle is replayed by the same one.
+    rules: int = 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -221,6 +227,10 @@ class Decision:
     inputs: tuple[InputRecord, ...] = ()
     passed_over: tuple[str, ...] = ()
     counts: Counts = field(default_factory=Counts)
+    # Those of the counts that are only a command's exit status, from a run in which no tests were seen.
+    commands: Counts = field(default_factory=Counts)
+    # The suites whose runs `other_suites: ignore` left out.
+    suites_left_out: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     # By effect, then by code.
     left_out: Mapping[str, Mapping[str, int]] = field(default_factory=dict)

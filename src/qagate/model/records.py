@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
@@ -97,6 +97,8 @@ class Result(Record):
     by: str | None = None
     reviewer: str | None = None
     defects: tuple[str, ...] = ()
+    # A manual result's own, by which its files are still known after its commit is squashed away.
+    tree: str | None = None
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -120,6 +122,11 @@ class CheckRecord(Record):
     def is_failure(self) -> bool:
         """Whether it shows a fault of the product, which running its suite again must not paper over."""
         return False
+
+    @property
+    def can_be_voided(self) -> bool:
+        """If not, it can still count against the candidate after its run is voided, though never for it."""
+        return True
 
     @property
     def explains_exit(self) -> bool:
@@ -148,6 +155,19 @@ class Batch:
 
 
 @dataclass(slots=True, eq=False)
+class FoldedResults:
+    """A run's results, counted but not yet read. Most runs of a long past never need to be."""
+
+    run: Run
+    count: int
+    # Whether any is not a skip, any is more than the run's exit status, and any failed or was flaky.
+    has_tested: bool
+    saw_tests: bool
+    has_failure: bool
+    unfold: Callable[[], Iterable[Item]]
+
+
+@dataclass(slots=True, eq=False)
 class Notice:
     """Something wrong with an input as a whole, or with one line of it, that no result shows."""
 
@@ -158,3 +178,5 @@ class Notice:
 
 
 Item = Record | Batch | Notice
+# What a long ledger, or the store of shared runs, is read as.
+FoldedItem = Item | FoldedResults

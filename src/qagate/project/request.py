@@ -10,7 +10,7 @@ import orjson
 
 from qagate import __version__
 from qagate.engine.request import CheckFiles, Input, Request, inputs_of
-from qagate.model.decision import Basis, FileRecord
+from qagate.model.decision import RULES_REVISION, Basis, FileRecord
 from qagate.model.errors import InputError
 from qagate.project.evidence import EvidenceFile, Gathered, gather, members
 from qagate.project.inputs import InputMaker
@@ -77,7 +77,7 @@ def basis_of(project: Project) -> Basis:
             "a flag's value is not UTF-8 text", fix="give every flag as text, in UTF-8"
         ) from None
     files = tuple(FileRecord(file.path, file.sha256, file.role) for file in project.setup.files)
-    return Basis(__version__, workspace.repo_path(workspace.cwd) or ".", ordered, files)
+    return Basis(__version__, workspace.repo_path(workspace.cwd) or ".", ordered, files, RULES_REVISION)
 
 
 def _gather(project: Project, cleanup: ExitStack, *, has_other_files: bool) -> Gathered:

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from qagate.model.decision import MARKER, Decision
 from qagate.model.finding import Effect, Finding
-from qagate.model.values import some_of
 from qagate.render.proven import Share, proven_table
 from qagate.render.text import MARKS, figure_sections
 from qagate.text.lines import Line, clean, inert, plain
 from qagate.views.paths import Paths
-from qagate.views.phrases import counts_text, summary
+from qagate.views.phrases import counts_text, left_out_notes, summary
 
 # A comment on GitHub holds 65,536 characters; this leaves room for a few lines around the report.
 COMMENT_BYTES = 64_000
@@ -142,5 +141,4 @@ def _share(share: Share | None) -> str:
 
 def _footer(decision: Decision) -> Iterator[str]:
     yield f"Results: {counts_text(decision)}. Judged at {decision.evaluated_at}."
-    if decision.passed_over:
-        yield f"Passed over, as no kind of evidence: {prose(some_of(decision.passed_over))}"
+    yield from (f"{why}: {prose(names)}" for why, names in left_out_notes(decision))

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from qagate.checks.kind import figures_in, load_kind
 from qagate.model.decision import Decision
 from qagate.model.finding import Effect, Finding
-from qagate.model.values import plural, some_of
+from qagate.model.values import plural
 from qagate.render.proven import proven_lines
 from qagate.text.lines import BLANK, Line, Span, aside, labelled, line, plain, spaced
 from qagate.views.paths import FindingPath, Paths
-from qagate.views.phrases import counts_text, summary
+from qagate.views.phrases import counts_text, left_out_notes, summary
 
 MARKS: dict[str, Span] = {
     "block": ("✗ ", "bold red"),
@@ -78,7 +78,5 @@ def figure_sections(decision: Decision) -> Iterator[list[Line]]:
 
 
 def _footer(decision: Decision) -> list[Line]:
-    lines = [line(counts_text(decision))]
-    if decision.passed_over:
-        lines.append(line((f"Passed over, as no kind of evidence: {some_of(decision.passed_over)}", "dim")))
-    return lines
+    notes = (line((f"{why}: {names}", "dim")) for why, names in left_out_notes(decision))
+    return [line(counts_text(decision)), *notes]

@@ -88,6 +88,7 @@ class SealedRequest:
     passed_over: tuple[str, ...]
     evidence_paths: frozenset[str]
     answers: WrittenAnswers
+    rules: int = 1
 
     def to_json(self) -> bytes:
         parts = {one.name: getattr(self, one.name) for one in fields(self) if one.name != "check_files"}

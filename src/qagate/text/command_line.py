@@ -74,3 +74,11 @@ def filled(
         raise InputError(f"{what} takes {found[0]}", fix=f"add {flag}")
 
     return tuple(_PLACEHOLDER.sub(value, word) for word in words)
+
+
+def words_of(command: str | Sequence[str]) -> Sequence[str]:
+    """A suite's command, with its placeholders; no words if it cannot be split."""
+    try:
+        return split(command) if isinstance(command, str) else command
+    except ValueError:
+        return ()

@@ -8,6 +8,7 @@ from functools import cache
 from itertools import compress
 from typing import Generic, TypeVar
 
+from qagate.text.test_ids import spellings
 from qagate.text.trie import any_of
 
 T = TypeVar("T")
@@ -44,3 +45,10 @@ def _matcher(glob: str) -> Callable[[str], object]:
         return lambda test: inner in test
     # Brackets are literal: in a test id they hold its parameters.
     return re.compile(fnmatch.translate(glob.replace("[", "[[]"))).match
+
+
+@cache
+def id_matcher(glob: str) -> Callable[[str], bool]:
+    """Whether a test's id matches a glob, which may be written as pytest's node ids are."""
+    matchers = [_matcher(one) for one in spellings(glob)]
+    return lambda test: any(matches(test) for matches in matchers)

@@ -1,8 +1,10 @@
 """How a decision is put into words, the same in every format."""
 
+from collections.abc import Iterator
+
 from qagate.checks.kind import figures_in
 from qagate.model.decision import Decision, Evidence, Reason
-from qagate.model.values import DAY, pairs, pairs_text, parse_time, plural
+from qagate.model.values import DAY, pairs, pairs_text, parse_time, plural, some_of
 
 _DID = {
     "passed": "passed",
@@ -35,13 +37,35 @@ def summary(decision: Decision) -> list[str]:
 
 
 def counts_text(decision: Decision) -> str:
-    counts = decision.counts
-    others = {"failed": counts.failed, "flaky": counts.flaky, "skipped": counts.skipped}
-    shown = [
-        f"{counts.passed:,} passed",
-        *(f"{number:,} {name}" for name, number in others.items() if number),
+    """A command's exit status is never shown as a test."""
+    counts, commands = decision.counts, decision.commands
+    tests = {
+        "passed": counts.passed - commands.passed,
+        "failed": counts.failed - commands.failed,
+        "flaky": counts.flaky,
+        "skipped": counts.skipped,
+    }
+    shown = ", ".join(f"{number:,} {name}" for name, number in tests.items() if number or name == "passed")
+    inputs = f"from {plural(len(decision.inputs), 'input')}"
+    ran = [
+        (number, name)
+        for number, name in ((commands.passed, "passed"), (commands.failed, "failed"))
+        if number
     ]
-    return f"{', '.join(shown)}, from {plural(len(decision.inputs), 'input')}"
+    if not ran:
+        return f"{shown}, {inputs}"
+    exits = " and ".join(f"{plural(number, 'command')} {name}" for number, name in ran)
+    if any(tests.values()):
+        return f"{shown}, {inputs}; {exits}, in which no tests were seen"
+    return f"{f'the command {ran[0][1]}' if ran == [(1, ran[0][1])] else exits}; no tests were seen"
+
+
+def left_out_notes(decision: Decision) -> Iterator[tuple[str, str]]:
+    """What was in the inputs and was not judged: why, and which."""
+    if decision.suites_left_out:
+        yield "Left out, as other gates' suites", some_of(decision.suites_left_out, 10)
+    if decision.passed_over:
+        yield "Passed over, as no kind of evidence", some_of(decision.passed_over)
 
 
 def reason_text(decision: Decision, reason: Reason) -> str:

@@ -44,10 +44,9 @@ class LiveWorld:
     def entry_changes(self, source: Source) -> EntryChanges:
 
         changes = self.compare(source).changes
-        return EntryChanges(
-            self._entries(changes, "catalog", changed_scenarios),
-            self._entries(changes, "policy", changed_suites),
-        )
+        catalog = self._entries(changes, "catalog", changed_scenarios) or EntryChanges(scenarios=None)
+        policy = self._entries(changes, "policy", changed_suites) or EntryChanges(suites=None)
+        return catalog._replace(suites=policy.suites, paths=policy.paths)
 
     def unmatched(self, patterns: tuple[str, ...]) -> tuple[str, ...]:
         if self._candidate.commit is None:

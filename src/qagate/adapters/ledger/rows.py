@@ -109,6 +109,7 @@ class ResultRow(RecordRow, total=False):
     by: Label
     reviewer: str
     defects: Many[Label]
+    tree: ObjectId
 
 
 class EndRow(Inherited, total=False):

@@ -54,6 +54,11 @@ class Trial(CheckRecord):
         return self.status == "failed"
 
     @property
+    def can_be_voided(self) -> bool:
+        # Voiding a graded attempt would be a retry until it passes.
+        return self.status == "error"
+
+    @property
     def explains_exit(self) -> bool:
         return self.status != "passed"
 

@@ -15,6 +15,7 @@ _FIXES = {
     "evidence-unreadable": "produce the file again, or leave it out if it is not evidence",
     "evidence-invalid": "correct the line, or move torn lines away with `qagate prune --damaged`",
     "run-incomplete": "run the tests again, and let them finish",
+    "result-cached": "run the tests with -count=1, as `qagate run -- go test` does",
     "run-failed": "find the error in the runner's own output, fix it, and run the tests again",
 }
 
@@ -32,6 +33,7 @@ def missing_input(name: str) -> Finding:
 def notice_finding(path: str, notice: Notice, canaries: Sequence[str] = ()) -> Finding:
     return Finding(
         code=notice.code,
+        effect="warn" if notice.code == "result-cached" else "block",
         subject=path,
         message=excerpt(notice.message, canaries),
         fix=notice.fix or _FIXES[notice.code],
@@ -45,9 +47,12 @@ def damaged_inputs(case: Case) -> Iterator[Finding]:
     stale = {group.input for group in results.everything if results.is_stale(group)}
     stale -= {group.input for group in results.everything if not results.is_stale(group)}
     stale -= {found.input for found in case.tally.check_records} if stale else set()
+    left_out = case.request.suites_left_out
     for source, notice in case.tally.notices:
         # Like a stale run, a report about other code says nothing about this code's run.
-        if not (CODES[notice.code].about == "run" and source in stale):
+        is_about_run = CODES[notice.code].about != "input"
+        is_unknown_then = notice.code == "result-cached" and case.request.rules < 2
+        if not (is_unknown_then or (is_about_run and (source in stale or source.suite in left_out))):
             finding = notice_finding(source.path, notice, case.canaries)
             yield replace(finding, suites=runnable(case, [source.suite]))
     for source in case.tally.empty:

@@ -89,7 +89,9 @@ def _finding(
     first, more = outcomes[0], len(outcomes) - 1
     shortfall = first.shortfall if first.state == state else None
     message = f"{first.test} {_VERBS[state]}" + (f": {shortfall.why}" if shortfall else said(case, first))
-    fix = failure_fix(first) if state == "failed" else _FIXES.get(state) or (shortfall and shortfall.fix)
+    fix = (
+        failure_fix(case, first) if state == "failed" else _FIXES.get(state) or (shortfall and shortfall.fix)
+    )
     return Finding(
         code=f"obligation-{state.replace('_', '-')}",
         effect=effect,

@@ -6,8 +6,7 @@ from functools import cache
 
 from qagate.engine.case import Case
 from qagate.engine.freshness import Shortfall
-from qagate.engine.group import Group, Place
-from qagate.engine.results import digests_of
+from qagate.engine.group import Group, Place, digests_of
 from qagate.engine.wording import runnable
 from qagate.model.finding import Finding
 from qagate.model.values import PASSES, plural

@@ -1,13 +1,20 @@
 """Names that lead nowhere, which are usually typing mistakes."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 
 from qagate.engine.case import Case
+from qagate.engine.group import Group
+from qagate.model.catalog import Scenario
 from qagate.model.errors import nearest
 from qagate.model.finding import Finding
+from qagate.text.globs import id_matcher
+from qagate.text.test_ids import spellings
 
 # Finding the nearest name costs a pass over the catalog.
 _SUGGESTIONS = 20
+_TEST_SUGGESTIONS = 5
 
 
 def unknown_scenarios(case: Case) -> Iterator[Finding]:
@@ -47,3 +54,83 @@ def unmatched_patterns(case: Case) -> Iterator[Finding]:
                     sources=(case.catalog.place("scenario", scenario.id),),
                     scenarios=(scenario.id,),
                 )
+
+
+def unmatched_paths(case: Case) -> Iterator[Finding]:
+    for name, suite in case.setup.policy.suites.items():
+        for index, pattern in enumerate(suite.paths):
+            if pattern in case.freshness.unmatched_paths:
+                yield Finding(
+                    code="pattern-unmatched",
+                    effect="warn",
+                    subject=name,
+                    message=f"`{pattern}` matches no tracked file, so every file matters to this suite",
+                    fix="correct the pattern; it starts at the repository's root, and uses `/`",
+                    sources=case.setup.places("suites", name, "paths", index),
+                )
+
+
+def unmatched_tests(case: Case) -> Iterator[Finding]:
+    """A renamed test drops out of its scenario in silence if another test still proves that."""
+    not_run = tuple(name for name in case.setup.policy.suites if name not in case.fresh_suites)
+    for number, (scenario, glob) in enumerate(_idle_globs(case)):
+        close = _nearest_tests(glob, case.tally.test_ids) if number < _TEST_SUGGESTIONS else []
+        yield Finding(
+            code="tests-unmatched",
+            effect="warn",
+            subject=scenario.id,
+            message=f"`{glob}` matches no result"
+            + (f"; the nearest ids are {', '.join(close)}" if close else ""),
+            fix="correct the glob, or run the tests that it names; `qagate tests` lists the ids",
+            sources=(case.catalog.place("scenario", scenario.id),),
+            scenarios=(scenario.id,),
+            suites=not_run,
+        )
+
+
+def unknown_facts(case: Case) -> Iterator[Finding]:
+    """A mistyped --fact would pick every build."""
+    asked = case.request.basis.options.facts
+    if not asked:
+        return
+    validity_of = case.validity_rules.validity_of
+    records = [group.common for group in case.results.groups if not case.results.is_stale(group)]
+    with_facts = [held for held in case.tally.check_records if held.record.facts]
+    known = {name for record in records for name in record.facts}
+    known.update(name for held in with_facts if not validity_of(*held).stale for name in held.record.facts)
+    for name in asked:
+        if name not in known:
+            yield Finding(
+                code="fact-unknown",
+                effect="warn",
+                subject=name,
+                message=f"no fresh result has the fact `{name}`, "
+                f"so --fact {name}={asked[name]} picks nothing",
+                fix=nearest(name, sorted(known))
+                if known
+                else f"record it, as with `qagate run --fact {name}=VALUE`",
+            )
+
+
+def _idle_globs(case: Case) -> Iterator[tuple[Scenario, str]]:
+    scenarios = [one for key, one in case.catalog.scenarios.items() if one.tests and key in case.required]
+    linked: dict[str, list[Group]] = defaultdict(list)
+    if scenarios:
+        for group in case.results.groups:
+            for key in group.scenarios:
+                linked[key].append(group)
+    for scenario in scenarios:
+        for glob in dict.fromkeys(glob for glob, _ in scenario.tests):
+            if not any(_holds_match(case, group, scenario.key, glob) for group in linked[scenario.key]):
+                yield scenario, glob
+
+
+def _holds_match(case: Case, group: Group, key: str, glob: str) -> bool:
+    is_stale = case.results.validity(group, key).stale
+    indexes = case.results.remaining(group, key) if is_stale else range(len(group))
+    # A module that did not run is there for the tests that it hides.
+    return any(not group.counted or id_matcher(glob)(group.name(index)) for index in indexes)
+
+
+def _nearest_tests(glob: str, ids: Iterable[str]) -> list[str]:
+    return get_close_matches(spellings(glob)[:2][-1], sorted(ids), n=3, cutoff=0.5)

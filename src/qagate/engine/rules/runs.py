@@ -1,15 +1,19 @@
-"""Runs that did not finish, or that failed in a way that no blocking failure explains."""
+"""Runs that did not finish, failed in a way that their tests do not explain, were voided or lack a shard."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from qagate.engine.case import Case
-from qagate.engine.tally import RunTally
-from qagate.engine.wording import place_text, run_command, runnable
+from qagate.engine.group import Group, Place
+from qagate.engine.run_tally import RunTally
+from qagate.engine.runs import can_be_retried_in_part
+from qagate.engine.wording import place_text, run_command, runnable, void_command
 from qagate.model.finding import Finding
 from qagate.model.location import Location
-from qagate.model.values import Pairs, pairs, some_of
+from qagate.model.values import some_of
 from qagate.text.redaction import excerpt
+
+_FAILURES_NAMED = 5
 
 
 def untrusted_runs(case: Case, found: Iterable[Finding]) -> Iterator[Finding]:
@@ -17,24 +21,89 @@ def untrusted_runs(case: Case, found: Iterable[Finding]) -> Iterator[Finding]:
     blocking = [f for f in found if f.effect == "block" and f.code in ("test-failed", "obligation-failed")]
     tests = {finding.subject for finding in blocking if finding.code == "test-failed"}
     scenarios = {name for f in blocking if f.code == "obligation-failed" for name in f.scenarios}
-    live = case.results.runs.live
-    exits = {tally: _unexplained_exit(case, tally, tests, scenarios) for tally in live}
-    clean = frozenset(one.run for one in live if one.is_whole and not exits[one])
-    for tally in live:
-        retried, miscount = tally.run in case.results.runs.retried_by(clean), tally.miscount
-        if cause := miscount or tally.unfinished:
-            yield _finding(case, tally, "run-incomplete", cause, healed=retried and not miscount)
-        if code := exits[tally]:
-            healed = retried and (bool(cause) or case.gate.reruns == "allow")
+    runs = case.results.runs
+    exits = {tally: _unexplained_exit(case, tally, tests, scenarios) for tally in runs.judged}
+    clean = [one.run for one in runs.judged if one.is_complete and not exits[one]]
+    for tally in runs.judged:
+        cause, code = tally.miscount or tally.unfinished, exits[tally]
+        if not (cause or code) or (not tally.miscount and _is_replaced(case, tally)):
+            continue
+        is_excused, is_redone = _is_excused_slip(case, tally), runs.redone_by(clean, tally)
+        if cause:
+            yield _finding(
+                case, tally, "run-incomplete", cause, is_excused or (is_redone and not tally.miscount)
+            )
+        if code:
+            is_answered = case.gate.reruns == "allow" and (is_redone or _has_all_answered(case, tally))
             message = f"it exited with {code}, and no failure that blocks explains that"
-            yield _finding(case, tally, "run-failed", message, healed=healed)
+            yield _finding(
+                case, tally, "run-failed", message, is_excused or is_answered or (is_redone and bool(cause))
+            )
+
+
+def voided_runs(case: Case) -> Iterator[Finding]:
+    for tally in case.results.runs.live:
+        if tally.void and tally.suite not in case.request.suites_left_out:
+            void, at = tally.void
+            failed = list(
+                dict.fromkeys(test for group in _recorded_failures(case, tally) for test in group.names or ())
+            )
+            held = f"; it held the failure of {some_of(failed, _FAILURES_NAMED)}" if failed else ""
+            yield Finding(
+                code="run-voided",
+                effect="warn",
+                subject=tally.suite or tally.run.id,
+                message=f"{void.by} voided run {tally.run.id}: {excerpt(void.reason, case.canaries)}{held}",
+                fix="check that the reason holds; this goes once the code changes",
+                sources=(at, tally.at),
+            )
+
+
+def missing_shards(case: Case) -> Iterator[Finding]:
+    """A run split into shards needs every one."""
+    splits: dict[tuple[str | None, Place, int], list[RunTally]] = defaultdict(list)
+    for tally in case.results.runs.judged:
+        is_slip = tally.tested_nothing and any(end.exit_code for end in tally.ends)
+        if tally.run.shard and not tally.narrowed and not is_slip:
+            splits[tally.suite, tally.place, tally.run.shard[1]].append(tally)
+    for (suite, place, total), shards in splits.items():
+        present = {one.run.shard[0]: one for one in _current_shards(case, shards) if one.run.shard}
+        lost = [f"{index}/{total}" for index in range(1, total + 1) if index not in present]
+        if lost and not _has_unsplit_run(case, suite, place):
+            yield Finding(
+                code="run-incomplete",
+                subject=suite or "shards",
+                message=f"no fresh run{place_text(shards[0].run.level, place[1])} is shard {some_of(lost)}",
+                fix="run the shards that are missing, and give every shard's ledger to `qagate verify`",
+                sources=tuple(
+                    one.at for one in ([present[index] for index in sorted(present)] or shards)[:3]
+                ),
+                suites=runnable(case, [suite]),
+            )
+
+
+def _current_shards(case: Case, shards: list[RunTally]) -> list[RunTally]:
+    if case.request.rules < 2:
+        return shards
+    validities = {one: case.results.runs.validity(one) for one in shards}
+    # Under `scope: covers`, a whole set of older shards may still prove what has not changed.
+    fresh = [one for one in shards if not validities[one].stale] or shards
+    return [one for one in fresh if not validities[one].aged]
+
+
+def _has_unsplit_run(case: Case, suite: str | None, place: Place) -> bool:
+    runs = case.results.runs
+    return any(
+        one.job == (suite, None, place) and one.has_suite_command and runs.validity(one).counts
+        for one in runs.whole_and_fresh
+    )
 
 
 def _unexplained_exit(case: Case, tally: RunTally, tests: set[str], scenarios: set[str]) -> int | None:
     codes = [end.exit_code for end in tally.ends if end.exit_code]
     if not codes:
         return None
-    failed = [group for group in case.results.runs.groups[tally.run] if group.common.status == "failed"]
+    failed = _failures(case, tally)
     if any(not tests.isdisjoint(g.names or ()) or not scenarios.isdisjoint(case.ids(g)) for g in failed):
         return None
     has_cause = failed or any(record.explains_exit for record in tally.check_records)
@@ -43,47 +112,70 @@ def _unexplained_exit(case: Case, tally: RunTally, tests: set[str], scenarios: s
     return next((code for code in codes if code not in tolerated), None)
 
 
-def _finding(case: Case, tally: RunTally, code: str, cause: str, *, healed: bool) -> Finding:
-    suite = tally.suite
-    suites = runnable(case, [suite])
-    if healed:
-        fix = "nothing, since a later run made up for it"
-    elif code == "run-failed" and not tally.unfinished:
-        fix = (
-            "fix what the command reported; if that code only means that a test failed, "
-            "list it in the suite's `tolerate_exit`"
-        )
-    else:
-        fix = run_command(case, suites) or (
-            "run the same command again with `qagate run`, and let it finish; "
-            "or drop the run with `qagate prune --damaged`"
-        )
+def _recorded_failures(case: Case, tally: RunTally) -> list[Group]:
+    return [group for group in case.results.runs.groups[tally.run] if group.common.status == "failed"]
+
+
+def _failures(case: Case, tally: RunTally) -> list[Group]:
+    """Without those of scratch files that are gone."""
+    return [
+        part for group in _recorded_failures(case, tally) for part in case.results.ways_out.left_of(group)
+    ]
+
+
+def _is_replaced(case: Case, tally: RunTally) -> bool:
+    """Whether what went wrong is about files that are no longer there, and a whole run has followed."""
+    runs = case.results.runs
+    if tally.run in case.results.ways_out.had_scratch_failure and not _failures(case, tally):
+        return True
+    # Under `scope: covers`, such a run is still judged for the scenarios that the change did not touch.
+    return case.request.rules >= 2 and bool(runs.validity(tally).stale) and any(runs.replacements(tally))
+
+
+def _is_excused_slip(case: Case, tally: RunTally) -> bool:
+    is_known = tally.suite in case.setup.policy.suites
+    whole = case.results.runs.whole_and_fresh
+    return tally.tested_nothing and any(one.suite == tally.suite or not is_known for one in whole)
+
+
+def _has_all_answered(case: Case, tally: RunTally) -> bool:
+    """Whether retries of only its failures have passed every one of them."""
+
+    def is_answered(group: Group, digest: int) -> bool:
+        outcome = case.tests[group.place].notable.get(digest) if group.place in case.tests else None
+        return outcome is not None and outcome.state == "flaky"
+
+    failures = _failures(case, tally)
+    answers = [is_answered(group, digest) for group in failures for digest in group.digests]
+    return case.request.rules >= 2 and can_be_retried_in_part(tally) and bool(answers) and all(answers)
+
+
+def _finding(case: Case, tally: RunTally, code: str, cause: str, is_made_up_for: bool) -> Finding:
+    suites = runnable(case, [tally.suite])
     return Finding(
         code=code,
-        effect="warn" if healed else "block",
-        subject=suite or tally.run.id,
+        effect="warn" if is_made_up_for else "block",
+        subject=tally.suite or tally.run.id,
         message=f"run {tally.run.id}: {excerpt(cause, case.canaries)}",
-        fix=fix,
+        fix="nothing, since a later run made up for it" if is_made_up_for else _fix(case, tally, code),
         sources=(*(Location(tally.input.path, end.line) for end in tally.ends[:1]), tally.at),
         suites=suites,
     )
 
 
-def missing_shards(case: Case) -> Iterator[Finding]:
-    """A run split into shards needs every one."""
-    splits: dict[tuple[str | None, str | None, Pairs, int], dict[int, RunTally]] = defaultdict(dict)
-    for tally in case.results.runs.live:
-        if (run := tally.run).shard:
-            level = run.level and run.level.casefold()
-            splits[tally.suite, level, pairs(run.env), run.shard[1]][run.shard[0]] = tally
-    for (suite, _, env, total), present in splits.items():
-        if lost := [f"{index}/{total}" for index in range(1, total + 1) if index not in present]:
-            first = next(iter(present.values())).run
-            yield Finding(
-                code="run-incomplete",
-                subject=suite or "shards",
-                message=f"no fresh run{place_text(first.level, env)} is shard {some_of(lost)}",
-                fix="run the shards that are missing, and give every shard's ledger to `qagate verify`",
-                sources=tuple(tally.at for _, tally in sorted(present.items())[:3]),
-                suites=runnable(case, [suite]),
-            )
+def _fix(case: Case, tally: RunTally, code: str) -> str:
+    again = run_command(case, runnable(case, [tally.suite]))
+    if tally.tested_nothing:
+        return (
+            "it tested nothing, so any whole run makes up for it: "
+            f"{again or 'run the tests with `qagate run`'}"
+        )
+    if code == "run-failed" and not tally.unfinished:
+        return (
+            "fix what the command reported; if that code only means that a test failed, "
+            "list it in the suite's "
+            f"`tolerate_exit`; if the machine was at fault, {void_command(tally)}"
+        )
+    if again and (tally.has_suite_command or case.request.rules < 2):
+        return again
+    return f"run the same command again with `qagate run`, and let it finish; or {void_command(tally)}"

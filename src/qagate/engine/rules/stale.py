@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from qagate.engine.case import Case
-from qagate.engine.group import Group, Place
+from qagate.engine.group import Group, Place, digests_of
 from qagate.engine.request import Input
-from qagate.engine.results import digests_of
 from qagate.engine.wording import run_again, runnable
 from qagate.model.finding import Finding
 from qagate.model.values import plural

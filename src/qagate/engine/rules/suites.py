@@ -1,15 +1,19 @@
-"""A required suite must have run, in each of its cells, with enough tests."""
+"""A required suite must have run, in each of its cells, with enough tests and with its own command."""
 
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from qagate.engine.case import Case
-from qagate.engine.group import Group, Place
-from qagate.engine.results import digests_of
+from qagate.engine.group import Group, Place, digests_of
+from qagate.engine.run_tally import RunTally
 from qagate.engine.wording import place_text, run_command
 from qagate.model.finding import Finding
 from qagate.model.matrix import CellIndex
 from qagate.model.values import Pairs, pairs_text, plural
+from qagate.text.redaction import excerpt
+
+_COMMAND_CHARS = 200
 
 
 def missing_suites(case: Case) -> Iterator[Finding]:
@@ -22,11 +26,67 @@ def missing_suites(case: Case) -> Iterator[Finding]:
                     code="suite-missing",
                     subject=name + (f"[{pairs_text(cell)}]" if cell else ""),
                     message=f"the suite `{name}`{where} has {plural(found, 'fresh test')}, "
-                    f"and needs {suite.min_tests:,}",
+                    f"and needs {suite.min_tests:,}{_why_not(case, name)}",
                     fix=run_command(case, (name,), cell) or f"run `{name}`{where}, and pass on its report",
                     sources=case.setup.places("suites", name),
                     suites=(name,),
                 )
+
+
+def other_commands(case: Case) -> Iterator[Finding]:
+    runs = case.results.runs
+    is_trusted = case.request.basis.options.policy_from is not None
+    done = {one.job for one in runs.whole_and_fresh if one.has_suite_command}
+    done_suites = {job[0] for job in done}
+    by_suite: dict[str, list[RunTally]] = defaultdict(list)
+    for tally in runs.judged:
+        if tally.suite is None or tally.tested_nothing or not runs.is_fresh(tally):
+            continue
+        if is_trusted and tally.has_edited_command:
+            # One shard or env that ran the trusted command does not speak for the others.
+            if done.isdisjoint([tally.job, (tally.suite, None, tally.place)]):
+                by_suite[tally.suite].insert(0, tally)
+        elif tally.has_other_command and tally.suite not in done_suites:
+            by_suite[tally.suite].append(tally)
+    for suite, own in by_suite.items():
+        yield _other_command(case, suite, own, is_swapped=is_trusted and own[0].has_edited_command)
+
+
+def _other_command(case: Case, suite: str, runs: list[RunTally], *, is_swapped: bool) -> Finding:
+    command, fix = (
+        excerpt(runs[0].run.command or "", case.canaries, _COMMAND_CHARS),
+        run_command(case, (suite,)),
+    )
+    if is_swapped:
+        message = (
+            f"this branch has edited the suite's command, and ran `{command}` in place of the trusted one"
+        )
+        fix = f"{fix} --policy-from {shlex.quote(case.request.basis.options.policy_from or '')}"
+    else:
+        message = f"it ran as `{command}`, which is not the suite's command"
+    return Finding(
+        code="suite-command",
+        effect="block" if is_swapped else "warn",
+        subject=suite,
+        message=message,
+        fix=fix or "run the suite's own command",
+        sources=(*(one.at for one in runs[:3]), *case.setup.places("suites", suite, "command")),
+        suites=(suite,),
+    )
+
+
+def _why_not(case: Case, suite: str) -> str:
+    """What keeps the latest run that might have been taken for the suite's from counting."""
+    for tally in reversed(case.results.runs.live):
+        if tally.run.suite != suite:
+            continue
+        if package := tally.input.package_of(tally.run):
+            return f"; run {tally.run.id} belongs to the policy in `{package}`"
+        if tally.void:
+            return f"; run {tally.run.id} was voided"
+        if tally.narrowed:
+            return f"; run {tally.run.id} is partial, since it was narrowed by `{tally.narrowed}`"
+    return ""
 
 
 def _tests_by_cell(case: Case, suite: str) -> Counter[Pairs]:
@@ -34,7 +94,9 @@ def _tests_by_cell(case: Case, suite: str) -> Counter[Pairs]:
     groups: dict[Place, list[Group]] = defaultdict(list)
     for group in results.groups:
         failed = group.common.status == "failed" and not results.is_stale(group)
-        if group.suite == suite and (failed or results.proves(group)):
+        if group.suite != suite or not (failed or results.proves(group)):
+            continue
+        if not ((run := results.run_of(group)) and (run.narrowed or run.void)):
             groups[group.place].append(group)
     cells = CellIndex(case.setup.policy.suites[suite].matrix.cells)
     counts: Counter[Pairs] = Counter()

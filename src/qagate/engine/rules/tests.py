@@ -20,7 +20,7 @@ def failed_tests(case: Case) -> Iterator[Finding]:
                 refs := [h for h in outcome.refs if has_no_obligation(h.seen.group)]
             ):
                 own = outcome._replace(refs=tuple(refs))
-                yield _finding(case, "test-failed", "block", own, "failed{}", failure_fix(own))
+                yield _finding(case, "test-failed", "block", own, "failed{}", failure_fix(case, own))
 
 
 def flaky_tests(case: Case) -> Iterator[Finding]:

@@ -1,0 +1,109 @@
+"""One run with all that the ledger says of it, and what it counts as: whole, partial or voided."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from qagate.engine.group import Place
+from qagate.engine.request import Input
+from qagate.model.location import Location
+from qagate.model.policy import Policy
+from qagate.model.records import CheckRecord, End, Run, Void
+from qagate.model.values import pairs, plural
+from qagate.text.command_line import suite_line, words_of
+from qagate.text.secrets import redact
+from qagate.text.selection import is_known_runner, narrowing
+
+
+@dataclass(slots=True, eq=False)
+class RunTally:
+    input: Input
+    run: Run
+    # As the policy has it; another package's suite has that package's folder before its name.
+    suite: str | None = None
+    ends: list[End] = field(default_factory=list)
+    # The records that named it before its end.
+    records: int = 0
+    check_records: list[CheckRecord] = field(default_factory=list)
+    # Whether it has a result that is not a skip, or a record for a check.
+    has_tested: bool = False
+    # Whether it has any record but the one result that stands for its exit status.
+    saw_tests: bool = False
+    void: tuple[Void, Location] | None = None
+    # The rest is set by `classify`. These are the words that make it partial.
+    narrowed: str | None = None
+    has_suite_command: bool = False
+    # Its suite has a command, and qagate saw it run another.
+    has_other_command: bool = False
+    # It took its command from its suite, and the policy that judges it has another there.
+    has_edited_command: bool = False
+    is_whole: bool = False
+
+    @property
+    def at(self) -> Location:
+        return Location(self.input.path, self.run.line)
+
+    @property
+    def unfinished(self) -> str | None:
+        """Why it did not come to a good end."""
+        if not self.ends:
+            return "it has no end: it was killed, is still going, or its ledger was cut"
+        return next((end.error for end in self.ends if end.error), None)
+
+    @property
+    def miscount(self) -> str | None:
+        """Why the ledger cannot be holding what the run wrote."""
+        for end in self.ends:
+            if end.records not in (None, self.records):
+                return f"it wrote {plural(end.records or 0, 'record')}, but the ledger holds {self.records:,}"
+        return None
+
+    @property
+    def is_complete(self) -> bool:
+        return not (self.unfinished or self.miscount)
+
+    @property
+    def is_exit_only(self) -> bool:
+        return self.run.provenance == "observed" and self.has_tested and not self.saw_tests
+
+    @property
+    def tested_nothing(self) -> bool:
+        """A slip of the hand, which says nothing about the code."""
+        return not self.has_tested and any(end.tested_nothing for end in self.ends)
+
+    @property
+    def loaded(self) -> tuple[str, ...]:
+        return tuple(path for end in self.ends for path in end.loaded)
+
+    @property
+    def job(self) -> tuple[object, ...]:
+        """What two runs must share for one to be the other done again."""
+        return self.suite, self.run.shard, self.place
+
+    @property
+    def place(self) -> Place:
+        return self.run.level and self.run.level.casefold(), pairs(self.run.env)
+
+    def is_same_command(self, other: "RunTally") -> bool:
+        return (self.run.command, self.run.env_flags) == (other.run.command, other.run.env_flags)
+
+    def classify(self, policy: Policy, rules: int) -> None:
+        """The one definition of a whole run. Call it once all the run's records have been read."""
+        if rules < 2:
+            self.is_whole = not self.unfinished
+            return
+        suite = policy.suites.get(self.suite or "")
+        # An import says nothing of what was run.
+        if suite and suite.command and self.run.provenance == "observed":
+            self._compare_commands(suite.command, policy.canaries)
+        has_tested = self.has_tested or any(end.logs for end in self.ends)
+        self.is_whole = self.is_complete and has_tested and not self.narrowed and not self.void
+
+    def _compare_commands(self, stated: str | tuple[str, ...], canaries: Sequence[str]) -> None:
+        run, command = self.run, self.run.command or ""
+        wanted = redact(suite_line(stated, run.env, run.shard) or str(stated), canaries)
+        self.narrowed = narrowing(command, run.env_flags, wanted, is_shard=run.shard is not None)
+        # Words that are added to a runner which qagate does not know could narrow it unseen.
+        is_extended = run.suite_command == wanted and is_known_runner(words_of(stated))
+        self.has_suite_command = not self.narrowed and (command == wanted or is_extended)
+        self.has_other_command = not (self.narrowed or self.has_suite_command)
+        self.has_edited_command = run.suite_command not in (None, wanted) and command != wanted
