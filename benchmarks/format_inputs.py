@@ -233,3 +233,117 @@ def allure(tests: list[Test]) -> dict[str, str]:
 
 def junit_by_suite(tests: list[Test]) -> dict[str, str]:
     return {f"TEST-{suite}.xml": junit(group) for suite, group in _by("suite", tests)}
+
+
+def nunit(tests: list[Test]) -> str:
+    rows = [f'<test-run result="Passed" failed="0" start-time="{_WHEN}">']
+    for suite, group in _by("suite", tests):
+        rows.append(f'<test-suite type="TestFixture" name="{suite}" result="Passed">')
+        for t in group:
+            names = f'name="{t.name}" fullname="{t.file}.{suite}.{t.name}"'
+            rows.append(f'<test-case {names} result="{t.word("Passed", "Skipped")}" duration="0.02"/>')
+        rows.append("</test-suite>")
+    return _lines([*rows, "</test-run>"])
+
+
+def xunit(tests: list[Test]) -> str:
+    rows = [
+        "<assemblies>",
+        f'<assembly name="Shop.dll" total="{len(tests)}" start-rtf="{_WHEN}"><collection>',
+    ]
+    for t in tests:
+        names = f'name="{t.file}.{t.suite}.{t.name}" type="{t.file}.{t.suite}" method="{t.name}"'
+        rows.append(f'<test {names} result="{t.word("Pass", "Skip")}" time="0.02"/>')
+    return _lines([*rows, "</collection></assembly></assemblies>"])
+
+
+def testng(tests: list[Test]) -> str:
+    rows = ['<testng-results failed="0"><suite name="Shop"><test name="Unit">']
+    for suite, group in _by("suite", tests):
+        rows.append(f'<class name="{group[0].file}.{suite}">')
+        for t in group:
+            method = f'<test-method name="{t.name}" started-at="{_WHEN}" duration-ms="20"'
+            rows += [f'{method} status="SKIP" retried="true"/>' for _ in t.earlier]
+            rows.append(f'{method} status="{t.word("PASS", "SKIP")}"/>')
+        rows.append("</class>")
+    return _lines([*rows, "</test></suite></testng-results>"])
+
+
+def robot(tests: list[Test]) -> str:
+    rows = ['<robot generator="Robot 7.1"><suite name="Tests">']
+    for file, group in _by("file", tests):
+        rows.append(f'<suite name="{file}">')
+        for t in group:
+            status = f'<status status="{t.word("PASS", "SKIP")}" start="{_WHEN}" elapsed="0.02"/>'
+            rows.append(f'<test name="{t.name}"><kw name="Pay">{status}</kw><tag>smoke</tag>{status}</test>')
+        rows.append("</suite>")
+    return _lines([*rows, "</suite></robot>"])
+
+
+def cucumber_json(tests: list[Test]) -> str:
+    def scenario(t: Test) -> object:
+        step = {"name": f"order {t.number} is paid", "result": {"status": t.word("passed", "skipped")}}
+        return {
+            "type": "scenario",
+            "keyword": "Scenario",
+            "name": t.name,
+            "line": t.number + 1,
+            "steps": [step],
+        }
+
+    files = _by("file", tests)
+    return _json(
+        [{"uri": f"{file}.feature", "elements": list(map(scenario, group))} for file, group in files]
+    )
+
+
+def cucumber_messages(tests: list[Test]) -> str:
+    """As Cucumber does, it announces every scenario before it runs the first."""
+    rows: list[object] = [{"meta": {"protocolVersion": "27.0.0", "implementation": {"name": "cucumber-js"}}}]
+    for t in tests:
+        steps = [{"text": "the till is open"}, {"text": f"order {t.number} is paid"}]
+        rows.append(
+            {"pickle": {"id": f"p{t.number:035}", "uri": f"{t.file}.feature", "name": t.name, "steps": steps}}
+        )
+    for t in tests:
+        planned = [{"pickleStepId": "first"}, {"pickleStepId": "second"}]
+        rows.append(
+            {"testCase": {"id": f"c{t.number:035}", "pickleId": f"p{t.number:035}", "testSteps": planned}}
+        )
+    for t in tests:
+        for n, status in enumerate(["FAILED"] * len(t.earlier) + [t.word("PASSED", "SKIPPED")]):
+            attempt = {"testCaseStartedId": f"{t.number}-{n}"}
+            rows.append({"testCaseStarted": {"id": f"{t.number}-{n}", "testCaseId": f"c{t.number:035}"}})
+            rows += [{"testStepFinished": {**attempt, "testStepResult": {"status": status}}}] * 2
+            rows.append({"testCaseFinished": {**attempt, "willBeRetried": status == "FAILED"}})
+    return _lines([*rows, {"testRunFinished": {"success": True}}])
+
+
+def rspec(tests: list[Test]) -> str:
+    examples = [
+        {
+            "id": f"./spec/{t.file}.rb[1:{t.number}]",
+            "full_description": f"{t.suite} {t.name}",
+            "status": status,
+        }
+        for t in tests
+        for status in [t.word("passed", "pending")]
+    ]
+    return _json({"version": "3.13.0", "examples": examples, "summary": {"failure_count": 0}})
+
+
+def mocha(tests: list[Test]) -> str:
+    lists: dict[str, list[object]] = {"tests": [], "pending": [], "failures": [], "passes": []}
+    for t in tests:
+        titles = {"title": t.name, "fullTitle": f"{t.suite} {t.name}", "file": f"/app/{t.file}.js"}
+        for key in ("tests", t.word("passes", "pending")):
+            lists[key].append({**titles, "duration": 20, "currentRetry": len(t.earlier), "err": {}})
+    return _json({"stats": {"failures": 0, "start": _WHEN}, **lists})
+
+
+def libtest(tests: list[Test]) -> str:
+    rows: list[object] = [{"type": "suite", "event": "started", "test_count": len(tests)}]
+    for t in tests:
+        for event in ("started", t.word("ok", "ignored")):
+            rows.append({"type": "test", "event": event, "name": f"{t.file}::{t.suite}::{t.name}"})
+    return _lines([*rows, {"type": "suite", "event": "ok", "failed": 0}])

@@ -9,7 +9,7 @@ from pathlib import Path
 from qagate.adapters.base import Adapter, Manifest
 from qagate.adapters.contract import adapter_fault, item_fault
 from qagate.adapters.document import Document
-from qagate.adapters.registry import built_in
+from qagate.adapters.registry import ahead_of_plugins, built_in
 from qagate.checks.evals.records import Trial
 from qagate.model.errors import Unreadable
 from qagate.model.measures import Measure
@@ -83,7 +83,7 @@ def _cuts(size: int) -> Iterator[int]:
 def _check_recognition(adapter: Adapter, sample: Path) -> None:
     head = Document(sample).head
     _require(adapter.recognises(head), f"it does not recognise {sample.name}")
-    first = next((other for other in built_in() if other.recognises(head)), adapter)
+    first = next((other for other in ahead_of_plugins() if other.recognises(head)), adapter)
     _require(first is adapter, f"{sample.name} goes to the built-in adapter `{first.manifest.name}`")
     for cut in _cuts(len(head)):
         _require(isinstance(adapter.recognises(head[:cut]), bool), "`recognises` must return True or False")

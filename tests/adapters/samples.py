@@ -2,6 +2,8 @@
 
 import json
 
+from adapters.framework_samples import FRAMEWORK_REPORTS
+
 from qagate.adapters import registry
 from qagate.adapters.document import Document
 from qagate.model.records import Batch, Notice, Result
@@ -225,6 +227,7 @@ REPORTS = {
     "jmeter csv": (jmeter_csv("true"), jmeter_csv("true", "false")),
     "jmeter xml": (jmeter_xml(), jmeter_xml("false")),
     "gatling": (gatling(), gatling(False)),
+    **FRAMEWORK_REPORTS,
 }
 OTHER_FORMATS = {
     "ledger": tuple(lines({"test": "a", "status": status}) for status in ("passed", "failed")),

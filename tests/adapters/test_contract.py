@@ -17,7 +17,9 @@ def test_a_built_in_adapter_keeps_the_contract(tmp_path, name):
 
 
 def test_every_built_in_adapter_has_samples():
-    assert {adapter.manifest.name for adapter in registry.built_in()} == {name.split()[0] for name in SAMPLES}
+    # Failsafe's summary has no test that could pass.
+    sampled = {"failsafe", *(name.split()[0] for name in SAMPLES)}
+    assert {adapter.manifest.name for adapter in registry.built_in()} == sampled
 
 
 NOT_TEST_REPORTS = {
@@ -27,6 +29,11 @@ NOT_TEST_REPORTS = {
     "coverage.py": dump({"meta": {"version": "7"}, "files": {}, "totals": {}}),
     "package.json": dump({"name": "app", "config": {"port": 1}, "jest": {"rootDir": "src"}}),
     "a Postman collection": dump({"collection": {"info": {"name": "shop"}, "item": []}}),
+    "a URDF robot": '<robot name="arm"><link name="base"/></robot>',
+    "a Maven assembly": "<assembly><id>dist</id></assembly>",
+    "a .NET manifest": '<assemblies><assembly name="Shop"/></assemblies>',
+    "a data set": dump({"version": "1.0", "examples": [{"input": "a"}], "messages": []}),
+    "a form": dump([{"name": "login", "elements": [{"type": "text"}]}]),
     "other metrics": dump({"metrics": {"loss": 0.1}}),
     "a table": "id,label,success\n1,cat,true\n",
     "a page that quotes TAP": "# Output\n```\nok 1 - a\n1..1\n```\n",

@@ -4,6 +4,7 @@ import json
 import random
 
 import pytest
+from adapters import test_frameworks
 from adapters.samples import REPORTS, items, lines, write
 from adapters.test_junit import OUTCOMES as JUNIT
 from adapters.test_reports import LABELLED, MEASURES, OUTCOMES, TAGGED
@@ -18,6 +19,8 @@ SEEDS = [
     *(report for table in (JUNIT, OUTCOMES, MEASURES) for report, _ in table.values()),
     *LABELLED.values(),
     *TAGGED.values(),
+    *(row[0] for table in (test_frameworks.OUTCOMES, test_frameworks.IDS) for row in table.values()),
+    *test_frameworks.LABELLED.values(),
 ]
 ODD_VALUES = [None, True, -1, 1e308, "", "x", [], [None], [[]], [{}], {}, {"a": None}]
 
@@ -26,7 +29,8 @@ def format_of(report):
     return "allure" if isinstance(report, dict) else registry.recognise(report).manifest.name
 
 
-FORMATS = sorted({name.split()[0] for name in REPORTS})
+FORMATS = sorted({"failsafe", *(name.split()[0] for name in REPORTS)})
+NOT_JSON = {"junit", "trx", "tap", "jmeter", "nunit", "xunit", "testng", "robot", "failsafe"}
 
 
 def seeds(format):
@@ -74,13 +78,13 @@ def reshaped(value, chance):
     return copy
 
 
-@pytest.mark.parametrize("format", sorted(set(FORMATS) - {"junit", "trx", "tap", "jmeter"}))
+@pytest.mark.parametrize("format", sorted(set(FORMATS) - NOT_JSON))
 def test_json_of_another_shape_gives_valid_records_or_a_refusal(tmp_path, format):
     chance, reports = random.Random(format), list(seeds(format))
     for _ in range(600):
         name, text = chance.choice(reports)
-        if format in ("go-test", "pytest-reportlog"):
-            rows = [json.loads(line) for line in text.splitlines() if line.startswith("{")]
+        if format in ("go-test", "pytest-reportlog", "cucumber-messages", "libtest"):
+            rows = [json.loads(line) for line in text.splitlines() if line.startswith('{"')]
             index = chance.randrange(len(rows))
             content = lines(*rows[:index], json.dumps(reshaped(rows[index], chance)), *rows[index + 1 :])
         else:

@@ -66,3 +66,37 @@ def test_node(tmp_path, reporter):
     command = ["node", "--test", f"--test-reporter={reporter}", "--test-reporter-destination=report"]
     subprocess.run(command, cwd=tmp_path, capture_output=True)
     assert Counter(told(tmp_path / "report").split()) == {"passed": 1, "failed": 1, "skipped": 1}
+
+
+RSPEC_SUITE = """
+RSpec.describe("cart") do
+  after(:context) { raise "locked" }
+  it("passes") {}
+  it("fails") { expect(1).to eq 2 }
+  it("is expected to fail") { pending "known"; raise "no" }
+end
+"""
+RUST_SUITE = """
+#[test] fn a_passes() { print!("no line end") }
+#[test] fn b_fails() { panic!("no") }
+#[test] #[ignore] fn c_skips() {}
+#[test] fn d_aborts() { std::process::exit(0) }
+"""
+
+
+@pytest.mark.skipif(not shutil.which("rspec"), reason="needs RSpec")
+def test_rspec(tmp_path):
+    write(tmp_path, RSPEC_SUITE, "it_spec.rb")
+    subprocess.run(
+        ["rspec", "it_spec.rb", "--format=json", "--out=report"], cwd=tmp_path, capture_output=True
+    )
+    assert told(tmp_path / "report") == "passed failed skipped failed"
+
+
+@pytest.mark.skipif(not shutil.which("rustc"), reason="needs Rust")
+def test_rust(tmp_path):
+    write(tmp_path, RUST_SUITE, "it.rs")
+    subprocess.run(["rustc", "--test", "it.rs"], cwd=tmp_path, check=True)
+    command = [tmp_path / "it", "-Zunstable-options", "--format=json", "--test-threads=1", "--nocapture"]
+    output = subprocess.run(command, env={"RUSTC_BOOTSTRAP": "1"}, capture_output=True).stdout
+    assert told(write(tmp_path, output)) == "passed failed skipped run-incomplete"

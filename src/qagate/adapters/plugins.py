@@ -83,6 +83,10 @@ def claimant(head: str, plugins: tuple[Plugin | Broken, ...]) -> Plugin | Broken
     return next(working, None) or next(filter(None, claims), None)
 
 
+def working_claimant(head: str) -> Plugin | None:
+    return next((one for one in installed() if isinstance(one, Plugin) and one.recognises(head)), None)
+
+
 def _described(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 

@@ -1,34 +1,41 @@
 """Every adapter, built in or installed. Each is imported only when its turn comes."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
-from qagate.adapters import reports
 from qagate.adapters.base import Adapter
+from qagate.adapters.reports import ROUTES, TEXT, Route
+from qagate.adapters.reports.shapes import first_key
+from qagate.adapters.reports.xml_stream import root_tag
 from qagate.checks.registry import KINDS
 from qagate.model.errors import InputError, nearest
 
-# Asked in this order; the commonest come first.
-_BUILT_IN = ("reports.junit", "ledger.reader", *reports.MODULES)
-
 
 def built_in() -> Iterator[Adapter]:
-    for module in _BUILT_IN:
-        yield import_module(f"qagate.adapters.{module}")
-    for kind in KINDS:
-        yield from map(kind.module, kind.adapters)
-    yield import_module("qagate.adapters.checklist")
+    yield from map(_adapter, ROUTES)
+    yield from _unrouted()
+
+
+def ahead_of_plugins() -> Iterator[Adapter]:
+    """The built-in adapters whose files and names no other package can take."""
+    yield from (_adapter(route) for route in ROUTES if not route.defers)
+    yield from _unrouted()
 
 
 def all_adapters() -> Iterator[Adapter]:
-    yield from built_in()
-
+    yield from ahead_of_plugins()
     yield from _plugins().installed()
+    yield from (_adapter(route) for route in ROUTES if route.defers)
 
 
 def recognise(head: str) -> Adapter | None:
-    for adapter in built_in():
+    for route in _routes(_opening(head)):
+        if route.mark in head and (adapter := _adapter(route)).recognises(head):
+            plugin: Adapter | None = _plugins().working_claimant(head) if route.defers else None
+            return plugin or adapter
+    for adapter in _unrouted():
         if adapter.recognises(head):
             return adapter
 
@@ -43,6 +50,28 @@ def named(name: str) -> Adapter:
             return adapter
         names.append(adapter.manifest.name)
     raise InputError(f"there is no input format `{name}`", fix=nearest(name, names))
+
+
+def _opening(head: str) -> str:
+    if root := root_tag(head):
+        return f"<{root}>"
+    return f"{{{key}:" if (key := first_key(head)) else TEXT
+
+
+@lru_cache(maxsize=256)
+def _routes(opening: str) -> tuple[Route, ...]:
+    # A ledger whose first line is damaged may seem to open with some element.
+    return tuple(route for route in ROUTES if opening.startswith(route.openings)) or _routes(TEXT)
+
+
+def _adapter(route: Route) -> Adapter:
+    return import_module(f"qagate.adapters.{route.module}")
+
+
+def _unrouted() -> Iterator[Adapter]:
+    for kind in KINDS:
+        yield from map(kind.module, kind.adapters)
+    yield import_module("qagate.adapters.checklist")
 
 
 def _plugins() -> Any:

@@ -57,6 +57,9 @@ def gather(
         for file in files:
             found.setdefault(os.path.realpath(file.path), file)
     gathered.files = sorted(found.values(), key=lambda file: file.shown)
+    for summary in [file for file in gathered.files if _only_repeats(file, gathered.files)]:
+        gathered.files.remove(summary)
+        finder.passed_over.add(summary.shown)
     gathered.passed_over = sorted(finder.passed_over - {file.shown for file in gathered.files})
     return gathered
 
@@ -75,6 +78,23 @@ def spooled(pipe: Path | None, cleanup: ExitStack) -> Path:
     with pipe.open("rb") if pipe else nullcontext(sys.stdin.buffer) as source, copy.open("wb") as file:
         shutil.copyfileobj(source, file)
     return copy
+
+
+def _only_repeats(file: EvidenceFile, files: list[EvidenceFile]) -> bool:
+    """Whether it is a summary that says no more than the reports given from its folder."""
+    only_repeats = getattr(file.adapter, "only_repeats", None)
+    if only_repeats is None:
+        return False
+    beside = (
+        item
+        for other in files
+        if other.adapter and other.adapter.manifest.name == "junit" and other.path.parent == file.path.parent
+        for item in other.adapter.read(Document(other.path))
+    )
+    try:
+        return bool(only_repeats(Document(file.path), beside))
+    except Unreadable:
+        return False
 
 
 def _refuse_file_of_a_check(document: Document) -> None:

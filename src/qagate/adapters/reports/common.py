@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, Self
 
 from qagate.model.limits import MESSAGE_CHARS
@@ -71,6 +72,12 @@ def unshown(claimed: int, shown: int, line: int | None = None, who: str = "the r
     if claimed > shown:
         cause = f"{who} counts {plural(claimed, 'failure')}, but its tests show {shown or 'none'}"
         yield Notice("run-failed", cause, line)
+
+
+@lru_cache(maxsize=1024)
+def shared(texts: tuple[str, ...]) -> tuple[str, ...]:
+    """One copy of equal tags or titles, for a reader that must hold many tests."""
+    return texts
 
 
 class Labels:

@@ -83,6 +83,11 @@ def test_id(*parts: str) -> str:
     return "::".join(filter(None, parts)) or "(unnamed test)"
 
 
+def file_name(path: str) -> str:
+    """Of an absolute path, only the last part is the same on every machine."""
+    return re.split(r"[/\\]", path)[-1]
+
+
 def json_line(number: int, line: bytes) -> Json:
     try:
         row = orjson.loads(line)
