@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -71,6 +72,13 @@ class Repo:
         output = self.git("cat-file", "--batch", "--follow-symlinks", stdin=name.encode() + b"\n")
         header, _, content = output.partition(b"\n")
         return content[:-1] if header.split()[1:2] == [b"blob"] else None
+
+    def start(self, *args: str) -> Any:
+        """A git process with pipes to talk to it through. It is ended when nothing refers to it."""
+        from git import Git
+
+        with _without_hook_variables():
+            return Git(self.root).execute(["git", *args], istream=subprocess.PIPE, as_process=True, env=_ENV)
 
     @cached_property
     def is_shallow(self) -> bool:

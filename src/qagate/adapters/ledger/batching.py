@@ -21,9 +21,9 @@ _NUMBERS = (float, int)
 
 
 class Batcher:
-    def __init__(self, check_row: RowCheck | None) -> None:
+    def __init__(self, check_row: RowCheck | None, begun: Iterable[Run] = ()) -> None:
         self._check_row = check_row
-        self._runs: dict[str, Run] = {}
+        self._runs = {run.id: run for run in begun}
         self._batches: dict[bytes, Batch] = {}
         self._quick: dict[str, QuickReader | None] = {}
 
