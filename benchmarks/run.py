@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from growth import growth_rows
+from loading import loading_rows
 from speed import peer_rows, speed_rows
 from traps import trap_rows
 
@@ -19,7 +20,7 @@ def print_table(rows: Iterator[list[str]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "table", nargs="?", choices=["speed", "growth", "peers", "traps"], help="only this table"
+        "table", nargs="?", choices=["speed", "growth", "loading", "peers", "traps"], help="only this table"
     )
     parser.add_argument("--only", default="", metavar="TEXT", help="only the speed rows whose name has this")
     arguments = parser.parse_args()
@@ -28,6 +29,7 @@ def main() -> None:
         tables = {
             "speed": speed_rows(scratch, arguments.only),
             "growth": growth_rows(scratch),
+            "loading": loading_rows(),
             "peers": peer_rows(scratch),
             "traps": trap_rows(scratch),
         }

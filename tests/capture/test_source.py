@@ -54,6 +54,7 @@ def test_a_folder_of_evidence_hides_no_edit(repo, evidence):
 def test_a_change_of_mode_is_an_edit(repo):
     (repo.path / "app/cart.py").chmod(0o755)
     assert list(taken(repo)["edits"]) == ["app/cart.py"]
+    assert taken(repo)["modes"] == {"app/cart.py": "100755"}
 
 
 def test_a_submodule_that_moved_is_an_edit_and_one_that_is_edited_is_dirty(repo):

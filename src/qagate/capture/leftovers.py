@@ -1,47 +1,85 @@
-"""Tells the files that a run wrote from those that were already there. No clock is trusted for it."""
+"""Tells what a run wrote from what was already there, or was only fetched from an earlier day."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from qagate.model.records import Batch, Item, Notice, Result
+from qagate.model.values import DAY, time_text
 from qagate.world.workspace import real_path
 
 _TAIL_BYTES = 512
+# Reproducible builds and archives stamp files with 1970 or 1980, which says nothing of their age.
+_EARLIEST_DATE = 1e9
 
 
 class _Stamp(NamedTuple):
+    """What only writing changes. `chown`, `chmod`, `mv` and `cp -p` keep all three."""
+
     size: int
-    inode: int
     modified: int
-    changed: int
+    tail: bytes
 
 
 class Leftovers:
     def __init__(self, files: Iterable[Path]) -> None:
-        self._before: dict[Path, tuple[_Stamp, bytes]] = {}
-        for path in files:
-            if stamp := _stamp(path):
-                self._before[real_path(path)] = stamp, _tail(path, stamp.size)
+        # A day allows for a time with no zone, and for a device whose clock is a little out.
+        self._oldest = time.time() - DAY
+        stamps = {real_path(path): stamp for path in files if (stamp := _stamp(path))}
+        self._before = {path: (stamp, path.stat().st_ino) for path, stamp in stamps.items()}
+        self._stamps = set(stamps.values())
 
-    def is_untouched(self, path: Path) -> bool:
-        before = self._before.get(real_path(path))
-        return before is not None and before[0] == _stamp(path)
+    def is_unwritten(self, path: Path) -> bool:
+        """Whether it was there before, under any name, or was last written over a day before the run."""
+        stamp = _stamp(path)
+        if stamp is None:
+            return False
+        return stamp in self._stamps or _EARLIEST_DATE < stamp.modified / 1e9 < self._oldest
 
     def is_extended(self, path: Path) -> bool:
         """Whether the old content is still there, with more after it. JMeter, for one, appends."""
         before, now = self._before.get(real_path(path)), _stamp(path)
         if before is None or now is None:
             return False
-        old, tail = before
-        return 0 < old.size < now.size and old.inode == now.inode and _tail(path, old.size) == tail
+        old, inode = before
+        return 0 < old.size < now.size and inode == path.stat().st_ino and _tail(path, old.size) == old.tail
+
+    def recent(self, items: Iterable[Item], *, is_report: bool) -> Iterator[Item]:
+        """Without the records that are dated over a day before the run, and with a notice if any are."""
+        earliest = self._oldest
+        for item in items:
+            for part in self._parts(item):
+                moment = _moment(part, is_report)
+                if moment is None or moment >= self._oldest:
+                    yield part
+                else:
+                    earliest = min(earliest, moment)
+        if earliest < self._oldest:
+            date = time_text(earliest)[:10]
+            yield Notice("run-incomplete", f"it is dated {date}, so it is left from before this run")
+
+    def _parts(self, item: Item) -> Iterable[Item]:
+        if isinstance(item, Batch) and min(item.times, default=self._oldest) < self._oldest:
+            return item.results()
+        return [item]
+
+
+def _moment(item: Item, is_report: bool) -> float | None:
+    if isinstance(item, Batch):
+        return item.times[0] if item.times else _moment(item.common, is_report)
+    if isinstance(item, Result):
+        # A person's verdict keeps its own date, whenever a command exports it.
+        return None if item.by else item.time
+    return item.time if is_report and not isinstance(item, Notice) else None
 
 
 def _stamp(path: Path) -> _Stamp | None:
     with suppress(OSError):
         if path.is_file():
             status = path.stat()
-            return _Stamp(status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
+            return _Stamp(status.st_size, status.st_mtime_ns, _tail(path, status.st_size))
     return None
 
 

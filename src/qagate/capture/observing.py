@@ -10,18 +10,20 @@ from qagate.capture import ledger, runs
 from qagate.capture.cells import this_os
 from qagate.capture.destination import RunOutcome, files_at, new_transcript, outcome_of
 from qagate.capture.leftovers import Leftovers
+from qagate.capture.loaded import loaded_fields
 from qagate.capture.manual_artifacts import artifact_folder
-from qagate.capture.pytest_notes import session_notes
+from qagate.capture.pytest_notes import SessionNotes, session_notes
 from qagate.capture.source import Snapshot
 from qagate.capture.transcript import NestedRun
 from qagate.engine.links import Linker
+from qagate.model.policy import Suite
 from qagate.model.records import Artifact, Item, Result
 from qagate.model.values import some_of
 from qagate.project.evidence import EvidenceFile, gather, members
 from qagate.project.inputs import read_items
 from qagate.project.opening import Project
 from qagate.world.artifacts import sha256_of
-from qagate.world.discovery import expand_all
+from qagate.world.discovery import expand
 from qagate.world.workspace import real_path
 
 # The message that the pytest reporter gives a test that was deselected.
@@ -72,8 +74,9 @@ def observed(project: Project, job: RunSpec) -> Iterator["ObservedRun"]:
 class ObservedRun:
     def __init__(self, project: Project, job: RunSpec) -> None:
         self._project, self._job = project, job
-        self._source = Snapshot(project, self._evidence())
+        self._source = Snapshot(project, self._reached(), self._named_outputs())
         self._leftovers = Leftovers(file for place in (*job.reports, *job.logs) for file in files_at(*place))
+        self._may_change = self._written()
         run = runs.new_run(
             "observed",
             job.shard,
@@ -101,10 +104,13 @@ class ObservedRun:
         """`error` says why the command did not come to its own end."""
         job, errors = self._job, self._transcript.errors
         errors += [error] if error else []
-        if changed := self._source.changed_since(self._evidence()):
+        if changed := self._source.changed_since([*self._may_change, *self._written()]):
             errors.append(f"{some_of(changed)} changed while it ran")
         logs = [log for place in job.logs for log in self._logs(*place)]
-        suite = self._project.setup.policy.suites.get(job.suite)
+        suite = self._project.setup.policy.suites.get(job.suite, Suite())
+        notes = session_notes(job.scratch)
+        files = [file for session in notes for file in session.files]
+        loaded = loaded_fields(self._project, self._source, suite.paths, files)
         is_exit_only = not (job.reports or error)
         end: ledger.Row = {}
 
@@ -114,13 +120,13 @@ class ObservedRun:
                 yield self.run
             reports = self._fresh_reports(cleanup)
             yield from self._reported(reports)
-            extent = self._extent(exit_code, has_ended=not error, has_report=bool(reports))
+            extent = self._extent(exit_code, notes, has_ended=not error, has_report=bool(reports))
             if is_exit_only:
-                yield from self._transcript.rows(
-                    [_exit_result(self.run["suite"], exit_code)], job.ledger, None
-                )
-            end.update(self._transcript.end(exit_code, suite.tolerate_exit if suite else (), logs))
+                result = _exit_result(self.run["suite"], exit_code)
+                yield from self._transcript.rows([result], job.ledger, None)
+            end.update(self._transcript.end(exit_code, suite.tolerate_exit, logs))
             end.update(extent if has_started else {"tested_nothing": True})
+            end.update(runs.given(loaded))
             yield end
 
         with ExitStack() as cleanup:
@@ -128,13 +134,15 @@ class ObservedRun:
         outcome = outcome_of(self._project, job.ledger, self.run, self._transcript, end)
         return replace(outcome, exit_status_only=is_exit_only)
 
-    def _extent(self, exit_code: int, *, has_ended: bool, has_report: bool) -> ledger.Row:
+    def _extent(
+        self, exit_code: int, notes: list[SessionNotes], *, has_ended: bool, has_report: bool
+    ) -> ledger.Row:
         """How far the runner got, as the end row says it."""
         job, seen = self._job, self._transcript.counts.keys()
         is_idle = has_ended and not seen & {"passed", "failed", "flaky"}
         if is_idle and job.is_slip and job.is_slip(exit_code, has_report):
             return {"tested_nothing": True}
-        if notes := session_notes(job.scratch):
+        if notes:
             stopped = any(session.stopped_early for session in notes)
         else:
             stopped = job.gives_up and ("failed" in seen or exit_code != 0)
@@ -143,8 +151,11 @@ class ObservedRun:
     def _reported(self, reports: Sequence[EvidenceFile]) -> Iterator[ledger.Row]:
         linker = Linker(self._project.setup.catalog)
         for file in reports:
-            items = (item for item in read_items(file) if self._is_wanted(item, linker))
+            items: Iterator[Item] = (item for item in read_items(file) if self._is_wanted(item, linker))
             shown = None if self._is_scratch(file.path) else file.shown
+            # In qagate's own folder nothing is left from before, and an old date is a test's frozen clock.
+            if shown and file.adapter:
+                items = self._leftovers.recent(items, is_report=file.adapter.manifest.is_report)
             try:
                 yield from self._transcript.rows(items, file.path, shown)
             except NestedRun as nested:
@@ -167,7 +178,7 @@ class ObservedRun:
         return [file for file in found.values() if file not in old]
 
     def _is_old(self, path: Path) -> bool:
-        return self._leftovers.is_untouched(path) or self._leftovers.is_extended(path)
+        return self._leftovers.is_unwritten(path) or self._leftovers.is_extended(path)
 
     def _is_wanted(self, item: Item, linker: Linker) -> bool:
         """A deselected test is kept, as skipped, if some obligation would otherwise pass without it."""
@@ -181,7 +192,7 @@ class ObservedRun:
     def _logs(self, folder: Path, name: str) -> Iterator[Artifact]:
         # Older logs beside the new ones are another run's to vouch for.
         own = real_path(self._job.ledger)
-        files = [real_path(path) for path in files_at(folder, name) if not self._leftovers.is_untouched(path)]
+        files = [real_path(path) for path in files_at(folder, name) if not self._leftovers.is_unwritten(path)]
         if not set(files) - {own}:
             self._transcript.errors.append(f"it wrote no log at {self._named(folder / name)}")
         for path in sorted(set(files) - {own}):
@@ -191,18 +202,26 @@ class ObservedRun:
             except (OSError, ValueError) as error:
                 self._transcript.errors.append(f"the log {self._named(path)} cannot be recorded: {error}")
 
-    def _evidence(self) -> list[Path]:
+    def _patterns(self) -> list[tuple[Path, str]]:
+        """Wherever this run or any suite leaves evidence."""
         project, job = self._project, self._job
         suites = project.setup.policy.suites.values()
         names = [*project.evidence, *(name for suite in suites for name in (*suite.report, *suite.log))]
-        own = [path for place in (*job.reports, *job.logs) for path in files_at(*place)]
-        return [
-            job.ledger,
-            artifact_folder(job.ledger),
-            *job.other_outputs,
-            *own,
-            *expand_all(names, project.folder),
-        ]
+        return [*job.reports, *job.logs, *((project.folder, name) for name in names)]
+
+    def _reached(self) -> list[Path]:
+        return [path for folder, name in self._patterns() for path in expand(name, folder)]
+
+    def _named_outputs(self) -> list[Path]:
+        """A file that is named outright is evidence. A glob or a folder may reach source as well."""
+        job = self._job
+        files = [folder / name for folder, name in self._patterns() if os.path.isfile(folder / name)]
+        return [job.ledger, artifact_folder(job.ledger), *job.other_outputs, *files]
+
+    def _written(self) -> list[Path]:
+        """The files that this run, or another beside it, is expected to change."""
+        own = [path for place in (*self._job.reports, *self._job.logs) for path in files_at(*place)]
+        return [*self._named_outputs(), *self._reached(), *own]
 
     def _is_scratch(self, path: Path) -> bool:
         return self._job.scratch is not None and path.is_relative_to(self._job.scratch)

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 import traceback
 from pathlib import Path
-from types import TracebackType
+from types import ModuleType, TracebackType
 from typing import Any, Generator, Iterator  # noqa: UP035
 
 import pytest
@@ -31,7 +32,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     if outcome.excinfo:
         _, error, trace = outcome.excinfo
         if conftest := _conftest_in(trace, early_config):
-            Reporter(early_config, _LOG).fail_to_start(conftest, error.__cause__ or error)
+            Reporter(early_config, _LOG).fail_to_start(conftest, error)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -72,7 +73,7 @@ def _properties(item: pytest.Item) -> Iterator[tuple[str, str]]:
 
 
 class Reporter:
-    """Under xdist the controller writes the log; only its workers know what was deselected."""
+    """Under xdist the controller writes the log; only its workers know what was deselected, and loaded."""
 
     def __init__(self, config: pytest.Config, path: Path | None) -> None:
         self._to_controller: dict[str, Any] | None = getattr(config, "workeroutput", None)
@@ -80,6 +81,7 @@ class Reporter:
         self._config = config
         self._deselected: dict[str, Any] = {}
         self._reached: set[str] = set()
+        self._files: set[str] = set()
         self._session: pytest.Session | None = None
         self._was_interrupted = False
         self._write("SessionStart")
@@ -89,7 +91,9 @@ class Reporter:
         self._session = session
 
     def fail_to_start(self, conftest: str, error: BaseException) -> None:
-        why = "".join(traceback.format_exception_only(type(error), error)[-1:])[:_MESSAGE_CHARS]
+        cause = error.__cause__ or error
+        why = traceback.format_exception_only(type(cause), cause)[-1][:_MESSAGE_CHARS]
+        self._files.update(_imported_files(), _files_in(error))
         self._write("CollectReport", nodeid=conftest, outcome="failed", longrepr=why)
         # As after any other file that fails to load: the tests that never ran are unaccounted for.
         self._finish(pytest.ExitCode.INTERRUPTED, stopped_early=False)
@@ -98,6 +102,21 @@ class Reporter:
         """pytest would blame the folder. The report carries the name from an xdist worker."""
         if call.when == "collect" and call.excinfo:
             report.qagate_conftest = _conftest_in(call.excinfo.tb, self._config)
+            self._files.update(_files_in(call.excinfo.value))
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        """A test file that fails to import is in no list of modules."""
+        if isinstance(collector, pytest.File):
+            self._files.add(str(getattr(collector, "path", None) or collector.fspath))
+
+    def pytest_collection_finish(self) -> None:
+        """A test may take a module out of `sys.modules` before the end."""
+        self._files.update(_imported_files())
+
+    def pytest_sessionfinish(self) -> None:
+        self._files.update(_imported_files())
+        if self._to_controller is not None:
+            self._to_controller["qagate_files"] = json.dumps(sorted(self._files))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
@@ -126,7 +145,9 @@ class Reporter:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        self._deselected.update(getattr(node, "workeroutput", {}).get("qagate_deselected", {}))
+        output = getattr(node, "workeroutput", {})
+        self._deselected.update(output.get("qagate_deselected", {}))
+        self._files.update(json.loads(output.get("qagate_files", "[]")))
 
     def pytest_keyboard_interrupt(self) -> None:
         """Also called for `pytest.exit`, which can drop the remaining tests and still exit with 0."""
@@ -153,7 +174,8 @@ class Reporter:
         if self._file:
             # pytest_notes.py reads this. It appears whole or not at all, should pytest be killed.
             draft = Path(self._file.name).with_suffix(".draft")
-            draft.write_text(json.dumps({"stopped_early": stopped_early}), encoding="utf-8")
+            notes = {"stopped_early": stopped_early, "files": sorted(filter(os.path.isabs, self._files))}
+            draft.write_text(json.dumps(notes), encoding="utf-8")
             draft.replace(draft.with_suffix(".notes"))
             self._write("SessionFinish", exitstatus=int(status))
             self._file.close()
@@ -172,6 +194,23 @@ class Reporter:
 
 def is_worker(config: pytest.Config) -> bool:
     return hasattr(config, "workerinput")
+
+
+def _imported_files() -> Iterator[str]:
+    for module in list(sys.modules.values()):
+        # Even `isinstance` or `getattr` would make a lazy module import itself.
+        if issubclass(type(module), ModuleType):
+            file = object.__getattribute__(module, "__dict__").get("__file__")
+            if isinstance(file, str):
+                yield file
+
+
+def _files_in(error: BaseException) -> Iterator[str]:
+    """Python forgets each module that was being imported when an import failed."""
+    for one in (error, error.__cause__ or error):
+        yield from (frame.f_code.co_filename for frame, _ in traceback.walk_tb(one.__traceback__))
+        if isinstance(one, SyntaxError) and one.filename:
+            yield one.filename
 
 
 def _conftest_in(trace: TracebackType | None, config: pytest.Config) -> str | None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from qagate.engine.checkouts import with_absence
 from qagate.engine.freshness import Freshness, Shortfall, SourceChanges, Tested
 from qagate.engine.request import Input, Request
 from qagate.engine.run_tally import RunTally
@@ -94,7 +95,7 @@ class ValidityRules:
             tested = self._tested(source, record, scenario)
             aged = self._freshness.shortfall(origin.changes, tested)
             if aged and self._lenient.shortfall(origin.lenient_changes, tested):
-                stale, aged = aged, None
+                stale, aged = with_absence(aged, run_of(record)), None
         aged = aged or self._age(record.time, scenario)
         unverified = self._set_aside(source, record) or self._unverified(record, origin is None)
         return Validity(stale, aged, unverified, origin is None)

@@ -18,6 +18,9 @@ class Source(NamedTuple):
     tree: str | None = None
     edits: Overlay = ()
     untracked: Overlay = ()
+    # As in a run's record.
+    absent: tuple[str, ...] = ()
+    modes: tuple[tuple[str, str], ...] = ()
 
 
 class FileChange(NamedTuple):
@@ -105,4 +108,5 @@ def source_of(commit: str, run: Run | None) -> Source:
         return Source(commit)
     # A run's tree is that of the run's commit, and says nothing of a record that names another.
     tree = run.tree if run.commit and same_id(run.commit, commit) else None
-    return Source(commit, tree, tuple(sorted(run.edits.items())), tuple(sorted(run.untracked.items())))
+    edits, untracked = tuple(sorted(run.edits.items())), tuple(sorted(run.untracked.items()))
+    return Source(commit, tree, edits, untracked, tuple(sorted(run.absent)), tuple(sorted(run.modes.items())))

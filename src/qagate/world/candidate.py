@@ -8,7 +8,7 @@ from qagate.model.decision import Candidate
 from qagate.model.values import same_id, time_text
 from qagate.world.repo import Commit, Listing
 from qagate.world.workspace import Workspace
-from qagate.world.worktree import on_disk
+from qagate.world.worktree import PLAIN, Checkout, on_disk
 
 
 class CandidateFiles:
@@ -27,12 +27,18 @@ class CandidateFiles:
     def committed(self) -> Listing:
         return self.repo.listing(self.commit.tree) if self.repo and self.commit else {}
 
-    @cached_property
+    @property
     def listing(self) -> Listing:
-        if not (self.repo and self.commit and self.on_disk):
-            return self.committed
+        return self._checkout.listing
 
-        return on_disk(self.repo)
+    @property
+    def absent(self) -> frozenset[str]:
+        """What is not checked out. A commit lacks nothing."""
+        return self._checkout.absent
+
+    @cached_property
+    def _checkout(self) -> Checkout:
+        return on_disk(self.repo) if self.repo and self.commit and self.on_disk else Checkout(self.committed)
 
     @cached_property
     def record(self) -> Candidate:
@@ -54,6 +60,11 @@ def differences(
         if not (same_id(old, new) if old and new else old == new):
             changes.append(FileChange(path, old, new))
     return tuple(sorted(changes, key=lambda change: change.path))
+
+
+def assumed_mode(committed: Mapping[str, str], path: str) -> str:
+    """A file's mode in a source whose `modes` does not name it."""
+    return committed.get(path, PLAIN)[:6]
 
 
 def blob(listing: Mapping[str, str], path: str) -> str | None:

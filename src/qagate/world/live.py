@@ -1,6 +1,6 @@
 """The engine's `World`, answered from git and the disk."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from typing import TypeVar
 
@@ -10,8 +10,9 @@ from qagate.model.errors import InputError
 from qagate.model.setup import Role, Setup
 from qagate.model.values import same_id
 from qagate.text import patterns as source_patterns
+from qagate.text.folders import with_folders
 from qagate.world.artifacts import artifact_state
-from qagate.world.candidate import CandidateFiles, differences
+from qagate.world.candidate import CandidateFiles, assumed_mode, blob, differences
 from qagate.world.entries import changed_scenarios, changed_suites
 from qagate.world.repo import Listing
 from qagate.world.workspace import Workspace
@@ -67,14 +68,37 @@ class LiveWorld:
             return FileComparison(problem=self._unknown(source.commit))
         time = commit.time if commit else None
         is_same_tree = tree == candidate.commit.tree
-        if is_same_tree and not (candidate.record.dirty or source.edits or source.untracked):
+        is_plain = not (source.edits or source.untracked or source.absent or source.modes)
+        if is_same_tree and is_plain and not candidate.record.dirty:
             return FileComparison(committed_at=time)
         before, after = candidate.committed if is_same_tree else self._listing(tree), candidate.listing
         if before is None:
             return FileComparison(problem=self._unknown(source.commit))
-        overlay = dict(source.edits) | {path: blob for path, blob in source.untracked if path in after}
+        overlay = dict(source.edits) | {path: content for path, content in source.untracked if path in after}
+        changes = {
+            change.path: change
+            for change in (
+                *_mode_changes(before, after, overlay, dict(source.modes)),
+                *differences(before, after, overlay),
+                *self._absences(frozenset(source.absent)),
+            )
+        }
         lacking = tuple(path for path, _ in source.untracked if path not in after)
-        return FileComparison(differences(before, after, overlay), None, time, lacking)
+        return FileComparison(tuple(changes[path] for path in sorted(changes)), None, time, lacking)
+
+    def _absences(self, absent: frozenset[str]) -> Iterator[FileChange]:
+        """What a source lacked and the candidate has."""
+        if not absent:
+            return
+        listing, also_absent = self._candidate.listing, self._candidate.absent
+        for path in listing.keys() - also_absent:
+            if not absent.isdisjoint(with_folders(path)):
+                yield FileChange(path, None, blob(listing, path))
+        # No listing goes inside a submodule, so what one lacked is known only by its name.
+        for path in absent - listing.keys():
+            outer = next((name for name in with_folders(path) if name in listing), None)
+            if outer and also_absent.isdisjoint(with_folders(path)):
+                yield FileChange(path, None, blob(listing, outer))
 
     def _by_id_alone(self, source: Source) -> FileComparison:
         candidate = self._candidate.id or ""
@@ -83,7 +107,7 @@ class LiveWorld:
                 problem=f"it is for {source.commit[:7]}, and git cannot compare that with {candidate[:7]}"
             )
         # Nothing is known of the commit's files, so every edit counts as a difference from them.
-        return FileComparison(tuple(FileChange(path, blob, None) for path, blob in source.edits))
+        return FileComparison(tuple(FileChange(path, edit, None) for path, edit in source.edits))
 
     def _find_object(self, prefix: str, kind: str) -> str | None:
         return self._repo.find(prefix, kind) if self._repo else None
@@ -113,13 +137,22 @@ class LiveWorld:
         except (InputError, OSError):
             return None
 
-    def _version(self, path: str, blob: str | None, *, is_candidate: bool) -> Fetched | None:
-        if blob is None and self._candidate.commit:
+    def _version(self, path: str, content: str | None, *, is_candidate: bool) -> Fetched | None:
+        if content is None and self._candidate.commit:
             return None
         if is_candidate and self._candidate.on_disk and self._repo:
             return Fetched(path, (self._repo.root / path).read_bytes())
-        found = self._find(blob, "blob") if blob else None
+        found = self._find(content, "blob") if content else None
         data = self._repo.read(found) if self._repo and found else None
         if data is None:
             raise InputError(f"the version of {path} that was tested was never committed", fix="run it again")
         return Fetched(path, data)
+
+
+def _mode_changes(
+    before: Listing, after: Listing, overlaid: Iterable[str], modes: Mapping[str, str]
+) -> Iterator[FileChange]:
+    """An overlay is compared by content alone, and a script that lost its `x` fails with the same content."""
+    for path in {*overlaid, *modes} & after.keys():
+        if after[path][:6] != modes.get(path, assumed_mode(before, path)):
+            yield FileChange(path, blob(after, path), blob(after, path))

@@ -6,7 +6,9 @@ import stat
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
+from qagate.text.folders import fewest_covering
 from qagate.world.repo import Listing, Repo, text
 
 SUBMODULE, LINK, PLAIN, EXECUTABLE = "160000", "120000", "100644", "100755"
@@ -22,26 +24,43 @@ _DISTRUST = (
 )
 
 
-def on_disk(repo: Repo) -> Listing:
+class Checkout(NamedTuple):
+    # With the absent files too, as the index has them: to leave a file out is not to delete it.
+    listing: Listing
+    # What a sparse checkout left out, and the submodules that are not checked out, at any depth.
+    absent: frozenset[str] = frozenset()
+
+
+def on_disk(repo: Repo) -> Checkout:
     listing: Listing = {}
+    absent: set[str] = set()
     suspects: set[bytes] = set()
     for row in repo.git("ls-files", "--stage", "-v", "-z").split(b"\0")[:-1]:
         about, _, path = row.partition(b"\t")
         listing[text(path)] = about[2:-2].decode()
         # Any tag but H means assume-unchanged, skip-worktree or unmerged, which git will not look at.
-        if not about.startswith((b"H 100", b"H 120")):
-            sparse = about[:1] in b"Ss" and not os.path.lexists(repo.root / os.fsdecode(path))
-            suspects.update(() if sparse else [path])
+        if about.startswith((b"H 100", b"H 120")):
+            continue
+        if about[:1] in b"Ss" and not os.path.lexists(repo.root / os.fsdecode(path)):
+            absent.add(text(path))
+        else:
+            suspects.add(path)
     settings = [word for setting in _DISTRUST for word in ("-c", setting)]
     changed = repo.git(
         *settings, "diff-files", "--name-only", "-z", "--no-renames", "--ignore-submodules=all"
     )
-    for name, entry in entries(repo, suspects.union(changed.split(b"\0")[:-1]), listing).items():
+    suspects.update(changed.split(b"\0")[:-1])
+    submodules = {path for path in suspects if _is_submodule(repo, path, listing)}
+    for path in submodules:
+        entry, lacked = _submodule(repo.root / os.fsdecode(path), text(path))
+        listing[text(path)] = entry or listing[text(path)]
+        absent.update(lacked)
+    for name, entry in entries(repo, suspects - submodules, listing).items():
         if entry:
             listing[name] = entry
         else:
             del listing[name]
-    return listing
+    return Checkout(listing, frozenset(absent))
 
 
 def entries(repo: Repo, paths: Iterable[bytes], known: Listing) -> dict[str, str | None]:
@@ -55,8 +74,6 @@ def entries(repo: Repo, paths: Iterable[bytes], known: Listing) -> dict[str, str
             files[path] = mode
         elif stat.S_ISLNK(mode):
             found[name] = f"{LINK} {_link_id(repo, os.fsencode(os.readlink(place)))}"
-        elif stat.S_ISDIR(mode) and known.get(name, "").startswith(SUBMODULE):
-            found[name] = _submodule(place) or known[name]
         else:
             found[name] = None
     if files:
@@ -85,13 +102,20 @@ def _hashed(repo: Repo, paths: list[bytes], *flags: str) -> dict[bytes, str]:
     return dict(zip(paths, ids.decode().split(), strict=True))
 
 
-def _submodule(folder: Path) -> str | None:
-    """None if it is not checked out."""
+def _is_submodule(repo: Repo, path: bytes, known: Listing) -> bool:
+    place = repo.root / os.fsdecode(path)
+    return known.get(text(path), "").startswith(SUBMODULE) and place.is_dir() and not place.is_symlink()
+
+
+def _submodule(folder: Path, name: str) -> tuple[str | None, list[str]]:
+    """Its entry, or None if it is not checked out, and what is absent of it."""
     repo = Repo(folder)
     head = repo.resolve("HEAD") if (folder / ".git").exists() else None
     if head is None:
-        return None
-    return f"{SUBMODULE} {head.id if on_disk(repo) == repo.listing(head.tree) else EDITED}"
+        return None, [name]
+    inner = on_disk(repo)
+    entry = f"{SUBMODULE} {head.id if inner.listing == repo.listing(head.tree) else EDITED}"
+    return entry, [f"{name}/{path}" for path in fewest_covering(inner.absent, inner.listing)]
 
 
 def _link_id(repo: Repo, content: bytes) -> str:

@@ -1,0 +1,23 @@
+"""Repository paths, and the folders that they lie in."""
+
+from collections.abc import Collection, Iterator
+
+
+def with_folders(path: str) -> Iterator[str]:
+    """The path, and then each folder around it, from the inside out."""
+    while path:
+        yield path
+        path = path.rpartition("/")[0]
+
+
+def fewest_covering(chosen: Collection[str], every: Collection[str]) -> list[str]:
+    """The fewest folders and files that hold all of `chosen`, and nothing else of `every`."""
+    if not chosen:
+        return []
+    shared = {name for path in every if path not in chosen for name in with_folders(path)}
+
+    def widest(path: str) -> str:
+        # Of a path inside a submodule, `every` does not tell what lies beside it.
+        return [name for name in with_folders(path) if name not in shared][-1] if path in every else path
+
+    return sorted(set(map(widest, chosen)))
