@@ -1,13 +1,12 @@
-# What must be proven. Replace these two with your own; `qagate schema catalog` describes every key.
-# A test proves a scenario when its name holds the id, as test_core_01_starts holds CORE-01.
+# What must be proven by name, beyond a green suite. `qagate schema catalog` describes every key.
+# The gate works with none. To list some, replace the [] below:
+#
+#   - id: PAY-01           # proven by a test whose name holds the id, such as test_pay_01_refund
+#     priority: P0
+#     title: A refund moves money once
+#   - id: CART-01
+#     priority: P0
+#     title: Checkout works from start to finish
+#     tests: ["*test_checkout*"]    # or by the tests that match a pattern
 version: 1
-scenarios:
-  - id: CORE-01
-    priority: P0
-    title: The main path works from start to finish
-    # Or link tests by a pattern, without renaming them:
-    # tests: ["*test_checkout*"]
-
-  - id: CORE-02
-    priority: P1
-    title: Bad input is refused, and nothing is lost
+scenarios: []

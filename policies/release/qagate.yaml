@@ -12,7 +12,7 @@ freshness:
   ignore: [README.md, CHANGELOG.md]
 
 suites:
-  # `qagate run unit` runs this, and appends what happened to run.jsonl.
+  # `qagate run NAME` runs one, and appends what happened to run.jsonl.
   unit:
     command: make test
 

@@ -1,6 +1,9 @@
+import os
 import re
+import shutil
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 from harness import ROOT, Sandbox, codes
@@ -56,32 +59,106 @@ def test_a_failure_leaves_no_half_preset(repo):
     assert repo.git("status", "--porcelain") == ""
 
 
+@pytest.mark.parametrize("written", [0, 1], ids=["before the catalog", "before the policy"])
+def test_a_second_init_finishes_one_that_was_killed(repo, written):
+    killed = (
+        "import os; from qagate.commands import init\n"
+        f"steps = iter([init.write_whole] * {written} + [lambda *_: os._exit(9)])\n"
+        "init.write_whole = lambda *args: next(steps)(*args)\n"
+        "init.start('basic')"
+    )
+    assert repo.sh(sys.executable, "-c", killed).returncode == 9
+    start("basic", repo.path)
+    assert repo.text("scenarios.yaml") == preset_files("basic")["scenarios.yaml"]
+    assert repo.text(".gitignore").count("run.jsonl") == 1
+    assert policy_of(repo).gates["release"].suites == ("unit",)
+
+
+def test_a_failure_puts_the_gitignore_back(repo, monkeypatch):
+    def full_disk(path, content):
+        raise OSError("no space")
+
+    repo.commit({".gitignore": "*.pyc"})
+    monkeypatch.setattr("qagate.commands.init.write_whole", full_disk)
+    with pytest.raises(OSError, match="no space"):
+        start("basic", repo.path)
+    assert repo.git("status", "--porcelain") == ""
+
+
 @pytest.mark.parametrize(
-    ("files", "command", "has_report"),
+    ("before", "after"),
     [
-        pytest.param({"pyproject.toml": "[tool.pytest.ini_options]"}, "pytest", False, id="pytest"),
-        pytest.param({"uv.lock": 'name = "pytest"'}, "uv run pytest", False, id="uv"),
-        pytest.param({"go.mod": "module m", "Makefile": "test:"}, "go test ./...", False, id="go"),
-        pytest.param(
-            {"package.json": {"devDependencies": {"vitest": "3"}}}, "npx vitest run", False, id="vitest"
-        ),
-        pytest.param({"package.json": {"scripts": {"test": "mocha"}}}, "npm test", False, id="npm"),
-        pytest.param({"pom.xml": "<project/>"}, "mvn clean test", True, id="maven"),
-        pytest.param(
-            {"Shop.sln": ""}, ("dotnet", "test", "--logger", "trx;LogFileName=qagate.trx"), True, id="dotnet"
-        ),
-        pytest.param({"pyproject.toml": "[project]"}, "make test", False, id="nothing known"),
+        pytest.param(b"*.pyc", b"*.pyc\nrun.jsonl\n", id="no last newline"),
+        pytest.param(b"*.pyc\r\n", b"*.pyc\r\nrun.jsonl\r\n", id="CRLF"),
+        pytest.param(b"/run.jsonl\n", b"/run.jsonl\n", id="there already"),
     ],
 )
-def test_the_suite_runs_the_projects_own_tests(folder, files, command, has_report):
-    start("basic", folder.put(files).path)
-    suite = policy_of(folder).suites["unit"]
-    assert (suite.command, bool(suite.report)) == (command, has_report)
+def test_the_ledger_is_ignored(repo, before, after):
+    start("basic", repo.put({".gitignore": before}).path)
+    assert (repo.path / ".gitignore").read_bytes() == after
+
+
+def test_the_catalog_s_example_is_valid(repo):
+    start("basic", repo.path)
+    shown = "".join(re.findall(r"(?m)^# (  .*\n)", repo.text("scenarios.yaml")))
+    repo.put({"scenarios.yaml": f"version: 1\nscenarios:\n{shown}"})
+    assert {one.id for one in repo.verify().obligations} == {"PAY-01", "CART-01"}
+
+
+PYTEST = f"{sys.executable} -m pytest -p no:cacheprovider"
+PYTHON_TESTS = {"test_a.py": "def test_a(): pass\ndef test_b(): pass\n", "README.md": "1"}
+JS_TESTS = "test('a', () => {}); test('b', () => {});"
+NODE_BIN = ROOT / "tests/node/node_modules/.bin"
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+def script(line, **more):
+    return {"package.json": {"name": "shop", "scripts": {"test": line, **more}}, "a.test.js": JS_TESTS}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        pytest.param(PYTHON_TESTS, id="pytest"),
+        pytest.param(
+            {"Makefile": f"test:\n\tcd sub && {PYTEST}\n", "sub/test_a.py": PYTHON_TESTS["test_a.py"]},
+            id="make",
+            marks=needs("make"),
+        ),
+        pytest.param(
+            script("node -v && npm run unit", unit="jest"), id="jest", marks=needs(NODE_BIN / "jest")
+        ),
+        pytest.param(script("vitest --globals"), id="vitest", marks=needs(NODE_BIN / "vitest")),
+        pytest.param(
+            {"package.json": {"workspaces": ["libs/*"]}}
+            | {f"libs/a b/{name}": content for name, content in script("jest").items()},
+            id="workspace",
+            marks=needs(NODE_BIN / "jest"),
+        ),
+    ],
+)
+def test_one_green_run_passes_with_no_edit_and_shows_each_test(repo, files):
+    path = os.pathsep.join([str(Path(sys.executable).parent), str(NODE_BIN), os.environ["PATH"]])
+    repo.commit(files | {".gitignore": "node_modules/"})
+    for step in re.findall(r"(?m)^  \d\. (.*)", repo.cli("init", expect=0).stdout):
+        done = repo.sh("sh", "-c", step, env={"PATH": path, "PYTHONDONTWRITEBYTECODE": "1"})
+        assert done.returncode == 0, done.stdout + done.stderr
+    assert re.match(r"(?s)PASS.*\b2 passed", done.stdout), done.stdout
+    assert repo.git("status", "--porcelain") == ""
 
 
 @pytest.mark.parametrize(
     ("tag", "regression", "since"),
-    [("v1.2.0", True, "v*"), ("1.2", True, "[0-9]*"), ("shop-1.2", True, "shop-*"), ("wip", False, "v*")],
+    [
+        ("v1.2.0", True, "v*"),
+        ("s3-kit-1.2", True, "s3-kit-*"),
+        ("1.2", True, "[0-9]*"),
+        ("shop-1.2", True, "shop-*"),
+        ("wip", False, "v*"),
+    ],
 )
 def test_regression_is_on_once_there_is_a_release(repo, tag, regression, since):
     repo.git("tag", tag)

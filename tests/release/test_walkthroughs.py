@@ -29,7 +29,7 @@ def test_the_tutorial_ends_with_the_tested_commit_tagged(folder):
     folder.git("config", "user.name", "tester")
     follow(ROOT / "docs/tutorial.md", folder)
     assert folder.git("--git-dir=../origin.git", "rev-parse", "v1.0^{commit}") == folder.git(
-        "rev-parse", "HEAD"
+        "rev-parse", ":/Never owe the customer"
     )
 
 

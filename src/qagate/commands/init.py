@@ -1,23 +1,29 @@
 """Starts a project from a preset."""
 
-import json
 import os
+import shlex
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import qagate
-from qagate.capture.init_survey import TestCommand, find_runner, release_tags
 from qagate.capture.runners import is_known_runner
+from qagate.capture.survey import policy_text
+from qagate.capture.survey.checkout import Checkout
+from qagate.capture.survey.documents import ignorable
+from qagate.capture.survey.plan import PlannedSuite
+from qagate.capture.survey.suites import planned_suites
 from qagate.model.errors import InputError, nearest
-from qagate.project.opening import Folder
+from qagate.model.values import some_of
+from qagate.project.opening import DEFAULT_LEDGER, Folder
+from qagate.world.state import write_whole
 from qagate.world.workspace import POLICY_NAME, Workspace
 
 PRESETS = ("basic", "release", "manual-qa", "agent-eval")
 
-# The presets are whole, valid policies. These are the lines in them that depend on the project.
-_COMMAND = "    command: make test\n"
-_REGRESSION = '    regression: true\n    since: "v*"\n'
+_GITIGNORE = ".gitignore"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +33,10 @@ class Started:
     # Files of the preset that were there already, and that the policy now names.
     kept: tuple[str, ...]
     notes: tuple[str, ...]
+    # The suites that were found in the project.
+    suites: tuple[str, ...] = ()
+    # The lines that were added to .gitignore.
+    gitignore: tuple[str, ...] = ()
 
 
 def start(preset: str, cwd: Folder = None) -> Started:
@@ -37,11 +47,23 @@ def start(preset: str, cwd: Folder = None) -> Started:
         if os.path.lexists(workspace.cwd / name):
             fix = "edit it, or move it away first; to see a preset, run this in an empty folder"
             raise InputError(f"{name} is already there, so nothing was written", fix=fix)
-    files[POLICY_NAME], notes = _fitted(files[POLICY_NAME], workspace)
+    checkout = Checkout(workspace)
+    suites: list[PlannedSuite] = []
+    notes: list[str] = []
+    if policy_text.SUITE in files[POLICY_NAME]:
+        suites = planned_suites(checkout)
+        files[POLICY_NAME], notes = _fitted(preset, files[POLICY_NAME], suites, checkout, workspace)
+    # The other presets hold sign-offs and trials, which a team may well share through git.
+    ledger = [DEFAULT_LEDGER] if preset == "basic" else []
+    unignored = _not_ignored(checkout, [*ledger, *(name for suite in suites for name in suite.outputs)])
+    if unignored:
+        notes.append(f"Added {', '.join(unignored)} to {_GITIGNORE}.")
+    if not (workspace.repo and workspace.repo.resolve("HEAD")):
+        notes.append("Evidence is tied to a commit, so make a first one in a git repository.")
     kept = tuple(name for name in files if os.path.lexists(workspace.cwd / name))
     new = {name: text for name, text in files.items() if name not in kept}
-    _create(workspace.cwd, new)
-    return Started(preset, tuple(new), kept, tuple(notes))
+    _create(workspace.cwd, new, unignored)
+    return Started(preset, tuple(new), kept, tuple(notes), tuple(suite.name for suite in suites), unignored)
 
 
 def preset_files(preset: str) -> dict[str, str]:
@@ -56,44 +78,75 @@ def preset_files(preset: str) -> dict[str, str]:
     return {name: (folder / name).read_text(encoding="utf-8") for name in (POLICY_NAME, *names)}
 
 
-def _fitted(policy: str, workspace: Workspace) -> tuple[str, list[str]]:
-    notes = []
-    if _COMMAND in policy:
-        runner = find_runner(workspace.cwd)
-        if runner:
-            policy = policy.replace(_COMMAND, _suite_lines(runner))
-            notes.append(f"The suite `unit` runs `{runner.command}`.")
-            if not (runner.report or is_known_runner(runner.command.split())):
-                notes.append(
-                    "It gives only an exit status: add a `report` before linking tests to scenarios."
-                )
-        else:
-            notes.append("No test runner was recognised: put your command in the suite `unit`.")
-    if _REGRESSION in policy:
-        if tags := release_tags(workspace.repo):
-            policy = policy.replace(_REGRESSION, _REGRESSION.replace("v*", tags))
-        else:
-            # With no release to measure a change from, the gate could judge nothing at all.
-            off = "    # Switch this on once the first release is tagged.\n    # " + _REGRESSION.lstrip()
-            policy = policy.replace(_REGRESSION, off)
-            notes.append("No release is tagged yet, so `regression` is off: switch it on after the first.")
-    if not (workspace.repo and workspace.repo.resolve("HEAD")):
-        notes.append("Evidence is tied to a commit, so make a first one in a git repository.")
-    return policy, notes
+def _fitted(
+    preset: str, policy: str, suites: Sequence[PlannedSuite], checkout: Checkout, workspace: Workspace
+) -> tuple[str, list[str]]:
+    notes = list(_about(suites, checkout))
+    ignored, read = ignorable(checkout, "\n".join(suite.inner for suite in suites))
+    if preset != "basic":
+        named = map(checkout.pattern, policy_text.IGNORED)
+        ignored = tuple(pattern for pattern in named if pattern not in read)
+    if ignored:
+        notes.append(f"No new run is needed after a change to {', '.join(ignored)}.")
+    if read:
+        notes.append(f"The checks may read {some_of(read)}, so a change there needs a new run.")
+    tags = policy_text.release_tags(workspace.repo)
+    if tags:
+        notes.append(f"Releases are the tags that match `{tags}`.")
+    elif policy_text.REGRESSION in policy:
+        notes.append("No release is tagged yet, so `regression` is off: switch it on after the first.")
+    policy = policy_text.with_ignored(policy_text.with_tags(policy, tags), ignored)
+    return policy_text.with_suites(policy, suites) if suites else policy, notes
 
 
-def _suite_lines(runner: TestCommand) -> str:
-    # A semicolon in a command line would read as a shell's, and a leading asterisk as YAML's alias.
-    command = json.dumps(runner.command.split()) if ";" in runner.command else runner.command
-    return f"    command: {command}\n" + (f'    report: "{runner.report}"\n' if runner.report else "")
+def _about(suites: Sequence[PlannedSuite], checkout: Checkout) -> Iterator[str]:
+    if not suites:
+        yield "No test runner was recognised: put your command in the suite `unit`, in place of `make test`."
+    for suite in suites:
+        yield f"The suite `{suite.name}` runs `{shlex.join(suite.words)}`."
+        if suite.paths:
+            yield f"  Of the packages, it depends on {some_of(suite.paths)}."
+        if suite.note:
+            yield f"  {suite.note}"
+    if blind := [f"`{one.name}`" for one in suites if not (one.report or is_known_runner(one.words))]:
+        yield f"Of {', '.join(blind)}, only an exit status will be seen. For each test, add a `report`."
+    programs = (next(word for word in suite.words if word != "env" and "=" not in word) for suite in suites)
+    for program in dict.fromkeys(programs):
+        if not (shutil.which(program) or checkout.has(program)):
+            yield f"`{program}` is not on PATH: install it, or activate the environment that has it."
 
 
-def _create(folder: Path, files: dict[str, str]) -> None:
+def _not_ignored(checkout: Checkout, names: Iterable[str]) -> tuple[str, ...]:
+    """By the project's own file: what git ignores on this machine alone, a colleague would commit."""
+    lines = {line.strip().strip("/") for line in checkout.text(_GITIGNORE).splitlines()}
+    return tuple(name for name in dict.fromkeys(names) if name.strip("/") not in lines)
+
+
+def _create(folder: Path, files: Mapping[str, str], unignored: Sequence[str]) -> None:
+    """Each file appears whole, and the policy last: after a kill, a second `init` finishes the job."""
     with ExitStack() as undo:
-        for name, text in files.items():
+        if unignored:
+            _append(folder / _GITIGNORE, unignored, undo)
+        for name in sorted(files, key=POLICY_NAME.__eq__):
             path = folder / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch(exist_ok=False)
-            undo.callback(path.unlink)
-            path.write_bytes(text.encode())
+            if not path.parent.is_dir():
+                path.parent.mkdir()
+                undo.callback(path.parent.rmdir)
+            undo.callback(path.unlink, missing_ok=True)
+            write_whole(path, files[name].encode())
         undo.pop_all()
+
+
+def _append(path: Path, lines: Sequence[str], undo: ExitStack) -> None:
+    """In place, so that the file keeps its mode and owner, and with the line ends that it has."""
+    is_new = not os.path.lexists(path)
+    with path.open("a+b") as file:
+        file.seek(0)
+        old = file.read()
+        if is_new:
+            undo.callback(path.unlink)
+        else:
+            undo.callback(os.truncate, path, len(old))
+        end = b"\r\n" if b"\r\n" in old else b"\n"
+        gap = end if old and not old.endswith(b"\n") else b""
+        file.write(gap + b"".join(line.encode() + end for line in lines))

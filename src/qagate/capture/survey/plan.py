@@ -1,0 +1,22 @@
+"""A suite as `init` proposes it."""
+
+from dataclasses import dataclass
+
+# `qagate run` makes this folder before it starts a command, and the folder ignores itself in git.
+REPORTS = ".qagate"
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedSuite:
+    words: tuple[str, ...]
+    # None where `qagate run` asks the runner for one, or there is only an exit status.
+    report: str | None = None
+    name: str = "unit"
+    paths: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    # The command lines that a wrapper runs, as far as they can be read.
+    inner: str = ""
+    # Folders that the command fills, and that git must ignore.
+    outputs: tuple[str, ...] = ()
+    # What its user would not expect of it.
+    note: str | None = None
