@@ -279,3 +279,24 @@ def test_a_fixture_that_links_to_a_document_keeps_it(repo):
 def test_the_release_preset_does_not_ignore_a_readme_that_is_tested(repo):
     policy = policy_for(repo, {README: "", "test_a.py": "open('README.md')"}, "release")
     assert policy.freshness.ignore == ("CHANGELOG.md",)
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "text"),
+    [
+        pytest.param({"tox.ini": TOX_INI}, ".gitignore", "run.jsonl\n.tox/\n", id="tox"),
+        pytest.param({"noxfile.py": NOXFILE}, ".gitignore", "run.jsonl\n.nox/\n", id="nox"),
+        pytest.param(
+            npm("prettier -c . && jest"), ".prettierignore", "qagate.yaml\nscenarios.yaml\n", id="prettier"
+        ),
+        pytest.param(
+            {"tox.ini": TOX_INI + "  check-manifest", "MANIFEST.in": "graft src\n"},
+            "MANIFEST.in",
+            "graft src\nexclude qagate.yaml scenarios.yaml\n",
+            id="check-manifest",
+        ),
+    ],
+)
+def test_the_gate_s_files_trip_none_of_the_project_s_tools(folder, files, name, text):
+    assert name in start("basic", folder.put(files).path).extended
+    assert folder.text(name) == text

@@ -48,7 +48,7 @@ def _steps(started: Started) -> tuple[str, ...]:
     # `auto` runs each suite in turn, after those that it needs.
     run = "qagate auto" if len(started.suites) > 1 else f"qagate run {(*started.suites, 'unit')[0]}"
     if started.preset == "basic":
-        files = (*started.written, *([".gitignore"] if started.gitignore else []))
+        files = (*started.written, *started.extended)
         return f'git add {" ".join(files)} && git commit -m "Add a release gate"', run, "qagate verify"
     edit, collect = _STEPS.get(started.preset, (_LINK, run))
     commit = "Add run.jsonl to .gitignore, unless results are to be shared through git, and commit."

@@ -3,27 +3,26 @@
 import os
 import shlex
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import qagate
-from qagate.capture.runners import is_known_runner
 from qagate.capture.survey import policy_text
 from qagate.capture.survey.checkout import Checkout
 from qagate.capture.survey.documents import ignorable
+from qagate.capture.survey.exclusions import exclusions
 from qagate.capture.survey.plan import PlannedSuite
 from qagate.capture.survey.suites import planned_suites
 from qagate.model.errors import InputError, nearest
 from qagate.model.values import some_of
 from qagate.project.opening import DEFAULT_LEDGER, Folder
-from qagate.world.state import write_whole
+from qagate.text.selection import is_known_runner
 from qagate.world.workspace import POLICY_NAME, Workspace
+from qagate.world.writing import write_whole
 
 PRESETS = ("basic", "release", "manual-qa", "agent-eval")
-
-_GITIGNORE = ".gitignore"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +34,8 @@ class Started:
     notes: tuple[str, ...]
     # The suites that were found in the project.
     suites: tuple[str, ...] = ()
-    # The lines that were added to .gitignore.
-    gitignore: tuple[str, ...] = ()
+    # The project's own files that got more lines, such as .gitignore.
+    extended: tuple[str, ...] = ()
 
 
 def start(preset: str, cwd: Folder = None) -> Started:
@@ -55,15 +54,16 @@ def start(preset: str, cwd: Folder = None) -> Started:
         files[POLICY_NAME], notes = _fitted(preset, files[POLICY_NAME], suites, checkout, workspace)
     # The other presets hold sign-offs and trials, which a team may well share through git.
     ledger = [DEFAULT_LEDGER] if preset == "basic" else []
-    unignored = _not_ignored(checkout, [*ledger, *(name for suite in suites for name in suite.outputs)])
-    if unignored:
-        notes.append(f"Added {', '.join(unignored)} to {_GITIGNORE}.")
+    added = exclusions(checkout, suites, list(files), ledger)
+    notes += [f"Added {', '.join(f'`{line}`' for line in lines)} to {name}." for name, lines in added.items()]
     if not (workspace.repo and workspace.repo.resolve("HEAD")):
         notes.append("Evidence is tied to a commit, so make a first one in a git repository.")
     kept = tuple(name for name in files if os.path.lexists(workspace.cwd / name))
     new = {name: text for name, text in files.items() if name not in kept}
-    _create(workspace.cwd, new, unignored)
-    return Started(preset, tuple(new), kept, tuple(notes), tuple(suite.name for suite in suites), unignored)
+    _create(workspace.cwd, new, added)
+    return Started(
+        preset, tuple(new), kept, tuple(notes), tuple(suite.name for suite in suites), tuple(added)
+    )
 
 
 def preset_files(preset: str) -> dict[str, str]:
@@ -116,17 +116,11 @@ def _about(suites: Sequence[PlannedSuite], checkout: Checkout) -> Iterator[str]:
             yield f"`{program}` is not on PATH: install it, or activate the environment that has it."
 
 
-def _not_ignored(checkout: Checkout, names: Iterable[str]) -> tuple[str, ...]:
-    """By the project's own file: what git ignores on this machine alone, a colleague would commit."""
-    lines = {line.strip().strip("/") for line in checkout.text(_GITIGNORE).splitlines()}
-    return tuple(name for name in dict.fromkeys(names) if name.strip("/") not in lines)
-
-
-def _create(folder: Path, files: Mapping[str, str], unignored: Sequence[str]) -> None:
+def _create(folder: Path, files: Mapping[str, str], added: Mapping[str, Sequence[str]]) -> None:
     """Each file appears whole, and the policy last: after a kill, a second `init` finishes the job."""
     with ExitStack() as undo:
-        if unignored:
-            _append(folder / _GITIGNORE, unignored, undo)
+        for name, lines in added.items():
+            _append(folder / name, lines, undo)
         for name in sorted(files, key=POLICY_NAME.__eq__):
             path = folder / name
             if not path.parent.is_dir():

@@ -30,10 +30,10 @@ _READS_PROSE = re.compile(
     r"|phmdoctest|--markdown-docs|--codeblocks|sphinx|mkdocs|vitepress|docusaurus|markdownlint|remark|doc8"
     r"|twine check"
 )
+PRETTIER_ON_ALL = r"""\bprettier\b.*( ["']?\./?["']?( |$)|\*\*/\*["']?( |$)|\bya?ml\b)"""
 _READS_ALL = re.compile(
-    r"""(?m)pre[-_]commit|\bprek\b|ls-files|codespell|cspell|typos|actionlint|yamllint|dprint|oxfmt"""
-    r"|\breuse lint"
-    r"""|\b(prettier|eslint)\b.*(\*\*/\*["']?( |$)|\bya?ml\b)|\bprettier\b.* ["']?\./?["']?( |$)"""
+    r"(?m)pre[-_]commit|\bprek\b|ls-files|codespell|cspell|typos|actionlint|yamllint|dprint|oxfmt"
+    rf"|\breuse lint|{PRETTIER_ON_ALL}"
 )
 
 

@@ -1,9 +1,9 @@
 """Chooses the suites: the project's own command, and one for each package of a workspace."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 
 from qagate.capture.survey.checkout import Checkout
 from qagate.capture.survey.make import make_suite
@@ -50,15 +50,9 @@ def planned_suites(checkout: Checkout) -> list[PlannedSuite]:
     if "node" in split and (steps := _other_steps(Scripts(checkout))):
         before, after = steps
         ecosystems.remove("node")
-    top = [
-        suite
-        for ecosystem in ecosystems
-        if (
-            suite := _at_top(
-                checkout, ecosystem, "unit" if ecosystem == ecosystems[0] else ecosystem, packages
-            )
-        )
-    ]
+    names = ("unit", *ecosystems[1:])
+    found = (_at_top(checkout, one, name, packages) for one, name in zip(ecosystems, names, strict=False))
+    top = list(filter(None, found))
     if not (top or inner):
         tools = (suite for files, suite in _BUILD_TOOLS.items() if checkout.matching(*files))
         fallback = next(tools, None) or make_suite(checkout, or_alias=True)
@@ -97,6 +91,7 @@ def _at_top(
 
 
 def _has_tests(checkout: Checkout, ecosystem: str, folder: str, packages: Sequence[Package]) -> bool:
+    """Only pytest and Go, whose tests are known by their names, can be seen to have none."""
     if ecosystem not in _TEST_FILES:
         return True
     folders = {package.folder: package for package in packages if package.ecosystem == ecosystem}
@@ -153,13 +148,9 @@ def _of_package(
 
 
 def _free_name(folder: str, taken: Container[str]) -> str:
-    def names() -> Iterator[str]:
-        yield _slug(folder.rpartition("/")[2])
-        yield _slug(folder)
-        for number in count(2):
-            yield f"{_slug(folder)}-{number}"
-
-    return next(name for name in names() if name not in taken)
+    whole = _slug(folder)
+    names = chain([_slug(folder.rpartition("/")[2]), whole], (f"{whole}-{number}" for number in count(2)))
+    return next(name for name in names if name not in taken)
 
 
 def _slug(name: str) -> str:
