@@ -25,8 +25,8 @@ def write(folder, content, name="report"):
     return path
 
 
-def items(path, format=None):
-    document = Document(path)
+def items(path, format=None, rules=2):
+    document = Document(path, rules=rules)
     adapter = (
         registry.named(format or "allure") if format or path.is_dir() else registry.recognise(document.head)
     )
@@ -41,11 +41,11 @@ def results(path):
     return [item for item in items(path) if isinstance(item, Result)]
 
 
-def told(path):
+def told(path, format=None, rules=2):
     """Each result's status and each notice's code, in order."""
     return " ".join(
         item.code if isinstance(item, Notice) else item.status
-        for item in items(path)
+        for item in items(path, format, rules)
         if isinstance(item, Result | Notice)
     )
 

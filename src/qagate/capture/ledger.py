@@ -17,6 +17,7 @@ import orjson
 from filelock import FileLock
 
 from qagate.adapters.document import HEAD_BYTES
+from qagate.adapters.ledger.array import is_array
 from qagate.model.errors import InputError
 from qagate.model.limits import LINE_BYTES, MIB
 from qagate.model.location import Location
@@ -80,6 +81,12 @@ def check_plain(file: io.FileIO, path: Path) -> None:
     """Lines of UTF-8 would ruin a file that is anything else."""
     file.seek(0)
     head = file.read(HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
+    if is_array(head.decode(errors="replace")):
+        raise InputError(
+            "the ledger is saved as one JSON array, and qagate writes a JSON object a line",
+            fix="convert it with `jq -c '.[]'`, or name another file with --ledger",
+            at=_at(path),
+        )
     if not head.strip() or _ROW_START.search(head):
         return
     if (encoding := json.detect_encoding(head)) != "utf-8":

@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from qagate.adapters.document import RowCheck
-from qagate.adapters.ledger.types import QuickReader, row_type, to_record, type_of
+from qagate.adapters.ledger.types import QuickReader, number_in, row_type, to_record, type_of
 from qagate.checks.registry import KIND_OF_RECORD
 from qagate.model.records import Batch, End, Item, Notice, Result, Run
 from qagate.model.values import parse_time
@@ -21,8 +21,10 @@ _NUMBERS = (float, int)
 
 
 class Batcher:
-    def __init__(self, check_row: RowCheck | None, begun: Iterable[Run] = ()) -> None:
-        self._check_row = check_row
+    def __init__(
+        self, check_row: RowCheck | None, begun: Iterable[Run] = (), *, numbers_as_text: bool = True
+    ) -> None:
+        self._check_row, self._numbers_as_text = check_row, numbers_as_text
         self._runs = {run.id: run for run in begun}
         self._batches: dict[bytes, Batch] = {}
         self._quick: dict[str, QuickReader | None] = {}
@@ -56,7 +58,9 @@ class Batcher:
                 ):
                     yield quick(row, number)
                     continue
-                if "duration" in row and type(row["duration"]) in _NUMBERS:
+                if "duration" in row and (
+                    type(row["duration"]) in _NUMBERS or self._is_number(row["duration"])
+                ):
                     row["duration"] = 0
                 if time is not None:
                     if time != written:
@@ -82,7 +86,7 @@ class Batcher:
             return
         try:
             row = self._checked(line)
-            record = to_record(row, number, self._runs)
+            record = to_record(row, number, self._runs, numbers_as_text=self._numbers_as_text)
         except ValueError as error:
             yield Notice("evidence-invalid", str(error), number)
             return
@@ -97,6 +101,9 @@ class Batcher:
             self._runs[record.id] = record
             self._quick.clear()
         yield record
+
+    def _is_number(self, value: object) -> bool:
+        return self._numbers_as_text and number_in(value) is not None
 
     def _quick_reader(self, name: str) -> QuickReader | None:
         if name not in self._quick:

@@ -1,5 +1,6 @@
 """The ledger's record types, and the step from a parsed row to a record."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from importlib import import_module
@@ -11,6 +12,9 @@ from qagate.model.records import Record, Run
 
 # Reads a row and its line number. It leaves an unusual row to the full reader by raising ValueError.
 QuickReader = Callable[[dict[str, Any], int], Record]
+# What is wrong with one of these is never that it should be a number.
+_TEXTS_OF_DIGITS = ("commit", "tree", "time", "status", "shard", "sha256")
+_NUMBER = re.compile(r"\s*[-+]?(?:(\d{1,18})|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)\s*", re.ASCII)
 
 
 class RowType(NamedTuple):
@@ -50,7 +54,9 @@ def _unknown_type(name: str) -> str:
     return f"`{name}` is not a record type; {nearest(name, RECORD_TYPES)}"
 
 
-def to_record(row: dict[str, Any], line: int, runs: Mapping[str, Run]) -> Record:
+def to_record(
+    row: dict[str, Any], line: int, runs: Mapping[str, Run], *, numbers_as_text: bool = False
+) -> Record:
     """The record for a row, with what it inherits from its run. Raises ValueError with the cause."""
     validate, build, invalid = _reader(type_of(row))
     if None in row.values():
@@ -58,6 +64,9 @@ def to_record(row: dict[str, Any], line: int, runs: Mapping[str, Run]) -> Record
     try:
         fields = validate(row)
     except invalid as error:
+        # Only a row that was refused is searched, so clean rows pay nothing for this.
+        if numbers_as_text and (mended := _with_numbers(row, error.errors())):
+            return to_record(mended, line, runs)
         raise ValueError("; ".join(map(_cause, error.errors()[:3]))) from None
     fields.pop("type", None)
     fields.pop("version", None)
@@ -65,6 +74,29 @@ def to_record(row: dict[str, Any], line: int, runs: Mapping[str, Run]) -> Record
     if "run" in fields and row.get("type") != "void":
         _inherit(fields, runs)
     return build(line=line, **fields)
+
+
+def number_in(value: object) -> int | float | None:
+    """The number that a text spells, as shell scripts and spreadsheets write one."""
+    found = _NUMBER.fullmatch(value) if isinstance(value, str) and len(value) < 100 else None
+    if found is None:
+        return None
+    return int(found[0]) if found[1] else float(found[0])
+
+
+def _with_numbers(row: dict[str, Any], errors: list[Any]) -> dict[str, Any] | None:
+    """The row with a number in place of each refused text that spells one, if there is any such."""
+    is_mended = False
+    for error in errors:
+        *outer, key = error["loc"]
+        holder = row.get(outer[0]) if outer else row
+        if (
+            key not in _TEXTS_OF_DIGITS
+            and isinstance(holder, dict)
+            and (number := number_in(holder.get(key))) is not None
+        ):
+            holder[key], is_mended = number, True
+    return row if is_mended else None
 
 
 @cache
