@@ -136,7 +136,7 @@ OUTCOMES = {
     "ctrf: unknown": (ctrf("other"), "failed"),
     "tap: directives": (
         lines("1..3", "not ok 1 # TODO x", "ok 2 # Skipped", r"ok 3 a \# SKIP"),
-        "skipped skipped passed",
+        "passed skipped skipped",
     ),
     "tap: only leaves": (lines("    ok 1 a", "    1..1", "ok 1 suite", "1..1"), "passed"),
     "tap: a suite fails alone": (lines("    ok 1 a", "    1..1", "not ok 1 suite", "1..1"), "passed failed"),

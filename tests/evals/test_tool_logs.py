@@ -248,3 +248,12 @@ def test_an_imported_log_is_gated_under_its_new_names(repo):
     assert {"eval-invalid", "eval-below-minimum"} <= {finding.code for finding in decision.findings}
     figures = report(read(LOGS / "promptfoo.jsonl"), None, None, None)["promptfoo"]["arms"]["echo / prompt 0"]
     assert decision.evals["e"]["arms"] == {"new": figures}
+
+
+@pytest.mark.parametrize(("stops", "notices"), [(2, []), (1, ["run-incomplete"])])
+def test_samples_that_inspect_stopped_early_are_not_missing(edited, stops, notices):
+    def change(log):
+        log["results"]["total_samples"] += 2
+        log["results"]["early_stopping"] = {"early_stops": [{"id": n, "epoch": 1} for n in range(stops)]}
+
+    assert [item.code for item in edited("inspect.json", change) if hasattr(item, "code")] == notices

@@ -57,7 +57,7 @@ class FileCheckKind(CheckKind[C, F]):
         """The files of each check."""
 
     @abstractmethod
-    def reopen(self, source: Input, path: Path | None, setup: Setup) -> object:
+    def reopen(self, source: Input, path: Path | None, setup: Setup, rules: int) -> object:
         """What `gather` gave beside `source`, from its copy in a bundle. An unreadable file has none."""
 
     @abstractmethod

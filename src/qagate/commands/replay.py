@@ -164,7 +164,10 @@ class _Unpacked:
         else:
             file = EvidenceFile(self._folder, stored.path, fault=fault or Unreadable("it could not be read"))
         source.items = read_items(
-            file, check_row=row_check_for(self._setup), canaries=self._setup.policy.canaries
+            file,
+            check_row=row_check_for(self._setup),
+            canaries=self._setup.policy.canaries,
+            rules=self.sealed.rules,
         )
         return source
 
@@ -172,7 +175,7 @@ class _Unpacked:
         files = []
         for stored in check.logs:
             source, path = self._labelled(stored), self._path(stored.member) if stored.member else None
-            files.append((source, kind.reopen(source, path, self._setup)))
+            files.append((source, kind.reopen(source, path, self._setup, self.sealed.rules)))
         return CheckFiles(tuple(files), check.missing)
 
     def _labelled(self, stored: sealed.SealedInput) -> Input:

@@ -37,6 +37,8 @@ _T = TypeVar("_T")
 class _ResultFile(NamedTuple):
     uuid: str
     history: str
+    # Its name and parameters, masked ones too. Some adapters give one history to tests that differ in these.
+    identity: str
     start: float
     finished: bool
     result: Result
@@ -48,18 +50,20 @@ def recognises(head: str) -> bool:
 
 
 def read(document: Document) -> Iterator[Item]:
-    attempts = list(_each(document.path, _RESULTS, _attempt))
+    rules = document.rules
+    attempts = list(_each(document.path, _RESULTS, lambda test: _attempt(test, rules)))
     if not attempts:
         raise Unreadable(f"it is not a folder with `{_RESULTS}` files")
     histories = defaultdict(list)
     for index, attempt in enumerate(attempts):
         if attempt.finished or attempt.result.status == "failed":
-            histories[attempt.history or index].append(attempt)
+            histories[attempt.history or index, attempt.identity].append(attempt)
         if not attempt.finished:
             yield Notice("run-incomplete", f"the run stopped before `{attempt.result.test}` finished")
     yield from map(_folded, histories.values())
     failed = {attempt.uuid for attempt in attempts if attempt.result.status == "failed"}
-    for results in _each(document.path, "*-container.json", lambda container: _fixtures(container, failed)):
+    expected = {attempt.uuid for attempt in attempts if rules > 1 and _is_expected_failure(attempt.result)}
+    for results in _each(document.path, "*-container.json", lambda each: _fixtures(each, failed, expected)):
         yield from results
     for errors in _each(document.path, "*-globals.json", lambda root: children(root, "errors")):
         for error in errors:
@@ -85,17 +89,18 @@ def _folded(attempts: list[_ResultFile]) -> Result:
     return failures[-1] if failures else last
 
 
-def _attempt(test: Json) -> _ResultFile:
+def _is_expected_failure(result: Result) -> bool:
+    return result.status == "skipped" and (result.message or "").startswith("XFAIL")
+
+
+def _attempt(test: Json, rules: int) -> _ResultFile:
     name = test_id(text(test, "fullName") or text(test, "name", required=True))
     pairs = [(text(label, "name"), label.get("value")) for label in children(test, "labels")]
     labels = Labels().add_all(pairs).add_tags(str(value) for key, value in pairs if key.casefold() in _IDS)
     for link in children(test, "links"):
         labels.add_tags([text(link, "name"), text(link, "url").rstrip("/").rpartition("/")[2]])
-    shown = [
-        each
-        for each in children(test, "parameters")
-        if not each.get("excluded") and each.get("mode") in (None, "default")
-    ]
+    parameters = [each for each in children(test, "parameters") if not each.get("excluded")]
+    shown = [each for each in parameters if each.get("mode") in (None, "default")]
     values = ", ".join(str(parameter.get("value")) for parameter in shown)
     status, detail = outcome(
         test.get("status"), _STATUSES, child(test, "statusDetails").get("message"), *_attachments(test)
@@ -112,8 +117,12 @@ def _attempt(test: Json) -> _ResultFile:
         time=epoch_time(start),
         **labels.fields(),
     )
-    finished = test.get("stage") in (None, "finished") or status == "skipped"
-    return _ResultFile(text(test, "uuid"), text(test, "historyId"), start or 0, finished, result)
+    # A skip may have any stage, as it never started, but one that was interrupted is no skip.
+    is_skip = status == "skipped" and (rules == 1 or test.get("stage") != "interrupted")
+    finished = test.get("stage") in (None, "finished") or is_skip
+    arguments = sorted(f"{each.get('name')}={each.get('value')}" for each in parameters)
+    identity = str([name, *arguments]) if rules > 1 else ""
+    return _ResultFile(text(test, "uuid"), text(test, "historyId"), identity, start or 0, finished, result)
 
 
 def _attachments(test: Json) -> Iterator[str]:
@@ -122,9 +131,10 @@ def _attachments(test: Json) -> Iterator[str]:
             yield f"attachment: {text(attachment, 'source')}"
 
 
-def _fixtures(container: Json, failed: set[str]) -> list[Result]:
-    """Fixtures that failed while the tests they serve did not. One that never ran has no status."""
-    if not failed.isdisjoint(texts(container, "children")):
+def _fixtures(container: Json, failed: set[str], expected: set[str]) -> list[Result]:
+    """Fixtures that failed while their tests neither did nor were meant to. One never run has no status."""
+    served = set(texts(container, "children"))
+    if served & failed or (served and served <= expected):
         return []
     return [
         Result(

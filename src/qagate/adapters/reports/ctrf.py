@@ -15,9 +15,10 @@ from qagate.adapters.reports.common import (
     seconds,
     unshown,
 )
+from qagate.adapters.reports.namesakes import name_by_file
 from qagate.adapters.reports.shapes import Json, Report, child, children, has_keys, test_id, text, texts
 from qagate.model.records import Item, Notice, Result
-from qagate.model.values import Status
+from qagate.model.values import PASSES, Status
 
 manifest = Manifest(
     name="ctrf",
@@ -47,15 +48,21 @@ def read(document: Document) -> Iterator[Item]:
     results = child(report.root, "results", required=True)
     summary = child(results, "summary")
     time = iso_time(report.root.get("timestamp")) or epoch_time(summary.get("start"), 1000)
-    failures = 0
+    located = []
     for test in children(results, "tests", required=True):
         result = _result(test)
         result.time, result.line = time, report.line(text(test, "name"))
         if _unfinished(test):
             yield Notice("run-incomplete", f"the run stopped before `{result.test}` finished", result.line)
             continue
-        failures += result.status == "failed"
-        yield result
+        # Playwright's reporter calls a test passed that failed as it was expected to.
+        if document.rules > 1 and result.status in PASSES and test.get("rawStatus") == "failed":
+            result.status, result.message = "skipped", "expected to fail"
+        located.append((str(test.get("filePath") or ""), result))
+    if document.rules > 1:
+        name_by_file(located)
+    yield from (result for _, result in located)
+    failures = sum(result.status == "failed" for _, result in located)
     yield from unshown(count(summary.get("failed")), failures)
 
 

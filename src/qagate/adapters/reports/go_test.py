@@ -24,6 +24,8 @@ _ENDS: dict[str, Status] = {"pass": "passed", "bench": "passed", "fail": "failed
 _FRAMING = ("=== ", "--- PASS", "--- FAIL", "--- SKIP")
 _FIRST_ACTIONS = "start|run|output|build-output|build-fail|pass|fail|skip"
 _CACHED = r"ok\s+\S+\s+\(cached\)(?!.*\[no tests to run\])"
+# Output that lacks a newline runs into this line, and older versions of Go then write no event for it.
+_PRINTED_END = r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)\s*$"
 _OUTPUT_LINES = 30
 
 
@@ -58,6 +60,7 @@ class _Test:
     def __init__(self, name: str, event: Json, line: int) -> None:
         self.name, self.line, self.time = name, line, iso_time(event.get("Time"))
         self.status: Status | None = None
+        self.printed_status: Status | None = None
         self.duration: float | None = None
         self.output: deque[str] = deque(maxlen=_OUTPUT_LINES)
         self.attributes: list[tuple[str, object]] = []
@@ -89,8 +92,8 @@ class _Test:
 
 
 class _Package:
-    def __init__(self, name: str, event: Json, line: int) -> None:
-        self.name, self.whole = name, _Test("", event, line)
+    def __init__(self, name: str, event: Json, line: int, rules: int) -> None:
+        self.name, self.whole, self.rules = name, _Test("", event, line), rules
         self.build_errors = ""
         self.tests: list[_Test] = []
         self.latest: dict[str, _Test] = {}
@@ -107,8 +110,21 @@ class _Package:
                 parent.has_children = True
         return self.latest[name]
 
+    def note_printed_end(self, output: str) -> None:
+        if (end := re.search(_PRINTED_END, output)) and (test := self.latest.get(end[2])):
+            test.printed_status = _ENDS[end[1].lower()]
+
+    def _counts(self, test: _Test) -> bool:
+        """A parent counts only for what its subtests do not show: its own failure, or the work it skipped."""
+        if test.has_children and test.status == "skipped":
+            return self.rules > 1
+        return not test.has_children or (test.status == "failed" and not test.child_failed)
+
     def results(self) -> Iterator[Item]:
         ended = self.whole.status
+        if ended and self.rules > 1:
+            for test in self.tests:
+                test.status = test.status or test.printed_status
         # A benchmark that passes has no last event.
         tests = [test for test in self.tests if test.status or not test.name.startswith("Benchmark")]
         for test in tests:
@@ -120,9 +136,7 @@ class _Package:
                 yield test.result(
                     self.name, "failed", "the test never finished: its package crashed or timed out"
                 )
-            elif test.status and (
-                not test.has_children or (test.status == "failed" and not test.child_failed)
-            ):
+            elif test.status and self._counts(test):
                 yield test.result(self.name, test.status)
         if ended == "failed" and not self.whole.child_failed:
             yield self.whole.result(
@@ -161,8 +175,10 @@ class _GoEvents:
         if action == "start" and name in self.packages:
             yield from self.packages.pop(name).results()
         if name not in self.packages:
-            self.packages[name] = _Package(name, event, line)
+            self.packages[name] = _Package(name, event, line, self.rules)
         package = self.packages[name]
+        if action == "output" and "--- " in (output := text(event, "Output")):
+            package.note_printed_end(output)
         if test := text(event, "Test"):
             package.test(test, action, event, line).add(action, event, line)
             return

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
 from qagate.adapters.reports.common import Labels, count, epoch_time, message, outcome, seconds, unshown
+from qagate.adapters.reports.namesakes import name_by_file, numbering_skips
 from qagate.adapters.reports.shapes import (
     Json,
     Report,
     checked,
     child,
     children,
+    error_text,
     first_key,
     has_keys,
     test_id,
@@ -44,17 +46,48 @@ def recognises(head: str) -> bool:
 def read(document: Document) -> Iterator[Item]:
     report = Report(document, "title")
     root, failures = report.root, 0
-    for file in children(root, "testResults", required=True):
-        for result in _file(report, file):
-            failures += result.status == "failed"
-            yield result
+    files = children(root, "testResults", required=True)
+    for item in _told_apart(report, files) if document.rules > 1 else _as_listed(report, files):
+        failures += isinstance(item, Result) and item.status == "failed"
+        yield item
     if root.get("wasInterrupted"):
         yield Notice("run-incomplete", "the report says that the run was interrupted")
-    elif root.get("success") is not True and not failures and root["testResults"]:
-        cause = "the report does not say that the run succeeded, though no test failed"
-        yield Notice("run-failed", cause, fix="look for a coverage threshold or an obsolete snapshot")
+    elif document.rules > 1 and (title := next(_unfinished(files), None)) is not None:
+        yield Notice("run-incomplete", f"the run stopped before `{title}` finished", report.line(title))
+    elif root.get("success") is not True and not failures and files:
+        yield _unexplained(root)
     else:
         yield from unshown(count(root.get("numFailedTests")), failures)
+
+
+def _as_listed(report: Report, files: list[Json]) -> Iterator[Item]:
+    for file in files:
+        yield from _file(report, file)
+
+
+def _told_apart(report: Report, files: list[Json]) -> Iterator[Item]:
+    # File by file, since one file may be listed again for each project that runs it.
+    listed = [(text(file, "name"), list(_file(report, file))) for file in files]
+    name_by_file((path, result) for path, results in listed for result in results)
+    for _, results in listed:
+        yield from numbering_skips(results)
+
+
+def _unfinished(files: list[Json]) -> Iterator[str]:
+    """`pending` is Jest's word for a skip. Vitest, which alone writes `meta`, means it literally."""
+    for file in files:
+        for test in children(file, "assertionResults"):
+            if test.get("status") == "pending" and "meta" in test:
+                yield text(test, "title")
+
+
+def _unexplained(root: Json) -> Notice:
+    if error := root.get("runExecError"):
+        return Notice("run-failed", f"the run failed outside its tests: {message(error_text(error))}")
+    if isinstance(snapshots := root.get("snapshot"), dict) and snapshots.get("failure"):
+        return Notice("run-failed", "a snapshot is obsolete or was not written", fix="update the snapshots")
+    cause = "the report does not say that the run succeeded, though no test failed"
+    return Notice("run-failed", cause, fix="look for a coverage threshold or an obsolete snapshot")
 
 
 def _file(report: Report, file: Json) -> Iterator[Result]:

@@ -1,6 +1,7 @@
 """JMeter's results file, as CSV or XML. Each top-level sample is a result and a measure."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator
 
@@ -18,7 +19,7 @@ manifest = Manifest(
     name="jmeter",
     version="1",
     tells=("samples", "response times"),
-    needs="jmeter -n -t PLAN -l FILE, as CSV with its header or as XML",
+    needs="jmeter -n -t PLAN -l FILE, as CSV or XML",
 )
 
 _STATUSES: dict[str, Status] = {"true": "passed", "false": "failed"}
@@ -31,11 +32,25 @@ _COLUMNS = {
     "rc": "responseCode",
     "rm": "responseMessage",
 }
+# The columns with which every version's default row starts. The oldest have 12, and no `failureMessage`.
+_DEFAULT_START = (
+    "timeStamp",
+    "elapsed",
+    "label",
+    "responseCode",
+    "responseMessage",
+    "threadName",
+    "dataType",
+    "success",
+)
+_OLDEST_WIDTH = 12
 _SAMPLES = ("sample", "httpSample")
 
 
 def recognises(head: str) -> bool:
-    return root_tag(head) == "testResults" or _separator(head) is not None
+    return (
+        root_tag(head) == "testResults" or _separator(head) is not None or _default_layout(head) is not None
+    )
 
 
 def read(document: Document) -> Iterable[Item]:
@@ -48,6 +63,22 @@ def _separator(head: str) -> str | None:
     columns = set(header.split(found[1])) if found else set()
     ours = {"label", "success"} <= columns and not columns.isdisjoint({"elapsed", "responseCode"})
     return found[1] if found and ours else None
+
+
+def _default_layout(head: str) -> tuple[str, list[str]] | None:
+    """The separator and columns of a file with no header, if its first row is a default one."""
+    start = re.match(r"\s*\d{13}([,;\t|])\d+\1", head)
+    if start is None:
+        return None
+    try:
+        row = next(csv.reader(io.StringIO(head.lstrip(), newline=""), delimiter=start[1]))
+    except csv.Error:
+        return None
+    first = dict(zip(_DEFAULT_START, row, strict=False))
+    if first.get("success", "").casefold() not in _STATUSES or first["dataType"] not in ("text", "bin", ""):
+        return None
+    known = [*_DEFAULT_START, "failureMessage" if len(row) > _OLDEST_WIDTH else ""]
+    return start[1], (known + [""] * len(row))[: len(row)]
 
 
 def _records(sample: dict[str, str], line: int) -> Iterator[Item]:
@@ -64,24 +95,25 @@ def _records(sample: dict[str, str], line: int) -> Iterator[Item]:
 
 
 def _csv_samples(document: Document) -> Iterator[Item]:
-
     separator = _separator(document.head)
+    header: list[str] = []
+    if separator is None and document.rules > 1 and (layout := _default_layout(document.head)):
+        separator, header = layout
     if separator is None:
         fix = "set jmeter.save.saveservice.print_field_names=true"
         raise Unreadable("it has no header with the columns `label`, `success` and `elapsed`", 1, fix)
     csv.field_size_limit(max(csv.field_size_limit(), LINE_BYTES))
     lines = (line.decode(errors="replace") + "\n" for _, block in document.line_blocks() for line in block)
     rows = csv.reader(lines, delimiter=separator, strict=True)
-    header: list[str] = []
     try:
         for row in rows:
             header = header or row
             # JMeter appends to a results file, so the header may come again.
-            if row == header or not any(row):
+            if row == header or not any(row) or ("" in header and tuple(row[:3]) == _DEFAULT_START[:3]):
                 continue
             if len(row) != len(header):
                 raise Unreadable(
-                    f"a row has {len(row)} fields where the header has {len(header)}", rows.line_num
+                    f"a row has {len(row)} fields where the first has {len(header)}", rows.line_num
                 )
             yield from _records(dict(zip(header, row, strict=True)), rows.line_num)
     except csv.Error as error:

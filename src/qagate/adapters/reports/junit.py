@@ -7,6 +7,8 @@ from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
 from qagate.adapters.reports.common import Labels, count, iso_time, message, seconds, unshown
 from qagate.adapters.reports.junit_parts import FAILURES, RETRIES, SKIPS, CaseElement, Passes, SuiteElement
+from qagate.adapters.reports.junit_reruns import folding_reruns, may_have_reruns
+from qagate.adapters.reports.namesakes import numbering_skips
 from qagate.adapters.reports.xml_stream import Attributes, XmlReader, root_tag
 from qagate.model.records import Item, Notice, Result
 
@@ -18,7 +20,9 @@ manifest = Manifest(
 )
 
 _SUITES = ("testsuites", "testsuite")
-_TEXTS = FAILURES | RETRIES | SKIPS
+_TEXTS = FAILURES | RETRIES | SKIPS | {"warning"}
+# Node, jest-junit and Mocha write each test once, and leave its file out of its id.
+_WITH_NAMESAKES = r'<testcase [^>]*\bclassname="test"|<testsuites? name="(?:jest tests|Mocha Tests)"'
 
 
 def recognises(head: str) -> bool:
@@ -26,7 +30,12 @@ def recognises(head: str) -> bool:
 
 
 def read(document: Document) -> Iterator[Item]:
-    return _JunitReader().read(document)
+    items = _JunitReader(document.rules).read(document)
+    if document.rules > 1 and may_have_reruns(document):
+        return folding_reruns(items)
+    if document.rules > 1 and re.search(_WITH_NAMESAKES, document.head):
+        return numbering_skips(items)
+    return items
 
 
 class _JunitReader(XmlReader):
@@ -34,8 +43,9 @@ class _JunitReader(XmlReader):
 
     roots = _SUITES
 
-    def __init__(self) -> None:
+    def __init__(self, rules: int) -> None:
         super().__init__()
+        self.rules = rules
         self.parser.CommentHandler = self._comment
         self.suites: list[SuiteElement] = []
         self.passes = Passes(self.items)
@@ -60,7 +70,13 @@ class _JunitReader(XmlReader):
         attributes = self.attributes
         if tag != "testcase" or attributes is None:
             self.closed(tag)
-        elif self.case or "status" in attributes or "result" in attributes or "name" not in attributes:
+        elif (
+            self.case
+            or "status" in attributes
+            or "result" in attributes
+            or "flaky" in attributes
+            or "name" not in attributes
+        ):
             self._close_case(attributes)
         else:
             group = attributes.get("classname")
@@ -81,7 +97,9 @@ class _JunitReader(XmlReader):
                 self._open_suite(attributes)
 
     def closed(self, tag: str) -> None:
-        if tag in _TEXTS:
+        if tag == "warning":
+            self._warning(self.take_text())
+        elif tag in _TEXTS:
             self._outcome(tag, self.take_text())
         elif tag == "property":
             self._property(self.child.get("name", ""), self.child.get("value", self.take_text()))
@@ -103,6 +121,15 @@ class _JunitReader(XmlReader):
         else:
             self._case().labels = labels
 
+    def _warning(self, text: str) -> None:
+        """PHPUnit neither passes nor fails a test with a warning, and may not have run it."""
+        if (
+            self.rules > 1
+            and self.attributes is not None
+            and self.child.get("type", "").startswith("PHPUnit")
+        ):
+            self._outcome("skipped", text)
+
     def _outcome(self, tag: str, text: str) -> None:
         summary = self.child.get("message", "")
         detail = message(summary if summary not in text else None, text)
@@ -118,6 +145,9 @@ class _JunitReader(XmlReader):
         case, self.case, self.attributes = self.case or CaseElement(), None, None
         name, group = attributes.get("name"), attributes.get("classname")
         self.failures += case.add_status(attributes)
+        if self.rules > 1 and (case.status != "passed" or "flaky" in attributes):
+            # If the totals do count an excused failure, the runner did not excuse it, and they will say so.
+            self.failures -= case.read_as_runner_does(attributes)
         plain = case.status == "passed" and case.labels is None
         if plain and list(attributes) == ["time"]:
             # All that pytest leaves of the test that was running when it stopped.

@@ -22,6 +22,8 @@ _STATUSES = {word: status for status, words in _WORDS.items() for word in words.
 _RANK = {status: rank for rank, status in enumerate(_WORDS)}
 # CTest fails its run for these, and still writes them as skips.
 _NOT_SKIPS = ("Unable to find executable", "Required Files Missing", "Fixture dependency failed")
+# Catch2 writes this beside the failures of a test that is tagged !mayfail or !shouldfail.
+_MAY_FAIL = "TEST_CASE tagged with !mayfail"
 _BATCH_SIZE = 10_000
 
 
@@ -44,11 +46,16 @@ class CaseElement:
         self.message: str | None = None
         self.labels: Labels | None = None
         self._todo = False
+        self._children: list[str] = []
+        self._skip_reason: str | None = None
 
     def add(self, tag: str, attributes: dict[str, str], detail: str | None) -> None:
+        self._children.append(tag)
         if tag not in SKIPS:
             self._worsen("flaky" if tag in RETRIES else "failed", detail)
-        elif attributes.get("type") == "todo":
+            return
+        self._skip_reason = detail
+        if attributes.get("type") == "todo":
             # Node writes an expected failure as both a skip and a failure.
             self.status, self.message, self._todo = "skipped", detail, True
         else:
@@ -63,6 +70,25 @@ class CaseElement:
             if word and (before == "passed" or word.casefold() in _STATUSES):
                 self._worsen(*outcome(word, _STATUSES))
         return self.status == "failed" != before
+
+    def read_as_runner_does(self, attributes: dict[str, str]) -> int:
+        """Corrects what some runners write and do not mean. Returns how many failures that excuses."""
+        reason, failures = self._skip_reason, sum(tag in ("failure", "error") for tag in self._children)
+        if reason == _MAY_FAIL:
+            self.status, self.message = "skipped", "expected to fail"
+            return failures
+        if attributes.get("flaky") == "true" and set(self._children) <= {"failure", "error"}:
+            # Flank keeps the failed attempts of a test that passed in the end.
+            if failures or self.status == "passed":
+                self.status = "flaky"
+            return failures
+        is_ctest = attributes.get("status") == "notrun" and attributes.get("classname") == attributes.get(
+            "name"
+        )
+        # CTest forgives a test that did not run only if the test itself asked to be skipped.
+        if is_ctest and reason and not reason.startswith(("SKIP_", "Disabled")):
+            self.status = "failed"
+        return 0
 
     def _worsen(self, status: Status, detail: str | None) -> None:
         if _RANK[status] > _RANK[self.status] and not self._todo:

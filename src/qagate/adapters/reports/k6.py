@@ -1,11 +1,11 @@
-"""k6's end-of-test summary, from `--summary-export` or from `handleSummary`."""
+"""k6's end-of-test summary, from `--summary-export` or from `handleSummary`, in either of its shapes."""
 
 import re
 from collections.abc import Iterator
 
 from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
-from qagate.adapters.reports.common import count, unshown
+from qagate.adapters.reports.common import count, iso_time, unshown
 from qagate.adapters.reports.shapes import (
     Json,
     Report,
@@ -20,7 +20,7 @@ from qagate.adapters.reports.shapes import (
 )
 from qagate.model.errors import Unreadable
 from qagate.model.measures import Measure
-from qagate.model.records import Item, Result
+from qagate.model.records import Item, Record, Result
 from qagate.model.values import Status
 
 manifest = Manifest(
@@ -31,6 +31,8 @@ manifest = Manifest(
 )
 
 _STATS = {"avg": "mean", "med": "median", "min": "min", "max": "max"}
+# Scripts set such a threshold only to make k6 list a tag in its summary.
+_NO_LIMIT = r"\s*rate\s*(?:>=\s*0(?:\.0*)?|<=\s*1(?:\.0*)?)\s*"
 _TIMED = (
     "http_req_",
     "iteration_duration",
@@ -42,6 +44,11 @@ _TIMED = (
 
 
 def recognises(head: str) -> bool:
+    if first_key(head) in ("config", "metadata", "results", "version"):
+        # The machine-readable summary may start with the whole script.
+        return has_keys(head, "k6_?[vV]ersion", "results") or has_keys(
+            head, "duration", "execution", "script"
+        )
     # The keys come in any order, and `metrics` alone can fill the head.
     return first_key(head) in ("root_group", "metrics", "options", "state", "setup_data") and any(
         has_keys(head, key)
@@ -51,17 +58,38 @@ def recognises(head: str) -> bool:
 
 def read(document: Document) -> Iterator[Item]:
     report = Report(document, "name")
-    metrics = child(report.root, "metrics", required=True)
+    if document.rules == 1 or "results" not in report.root:
+        yield from _summary(report, report.root, document.rules)
+        return
+    metadata = child(report.root, "metadata")
+    time = iso_time(metadata.get("generated_at") or metadata.get("generatedAt"))
+    for item in _summary(report, _as_export(child(report.root, "results", required=True)), document.rules):
+        if isinstance(item, Record):
+            item.time = time
+        yield item
+
+
+def _as_export(results: Json) -> Json:
+    """The machine-readable summary has lists where an export has maps, and no groups or thresholds."""
+    checks = child(results, "checks")
+    listed = [*children(results, "metrics", required=True), *children(checks, "metrics")]
+    metrics = {text(metric, "name", required=True): metric for metric in listed}
+    metrics.setdefault("checks", {"fails": _values(child(metrics, "checks_failed")).get("matches")})
+    return {"metrics": metrics, "root_group": {"checks": children(checks, "results")}}
+
+
+def _summary(report: Report, root: Json, rules: int) -> Iterator[Item]:
+    metrics = child(root, "metrics", required=True)
     for name in sorted(metrics):
         metric = child(metrics, name)
         yield from _thresholds(name, metric)
         yield from _measures(name, metric, metrics)
     failures = 0
-    for group, titles in walk(
-        [child(report.root, "root_group")], lambda group: _members(group, "groups"), "name"
-    ):
+    for group, titles in walk([child(root, "root_group")], lambda group: _members(group, "groups"), "name"):
         for check in _members(group, "checks"):
             result = _check(check, titles)
+            if rules > 1 and check["fails"] and check["passes"] and _is_tolerated(check, metrics):
+                result.status = "passed"
             result.line = report.line(text(check, "name"))
             failures += count(check["fails"])
             yield result
@@ -88,12 +116,29 @@ def _check(check: Json, titles: tuple[str, ...]) -> Result:
     return Result(status=status, test=test_id(*titles, name), titles=titles, message=detail)
 
 
+def _is_tolerated(check: Json, metrics: Json) -> bool:
+    """Whether the script's own thresholds limit this check's failures, and they all held."""
+    failures = _values(child(metrics, "checks")).get("fails")
+    verdicts = []
+    for name in filter(lambda name: name.partition("{")[0] == "checks", metrics):
+        metric = child(metrics, name)
+        # The summary does not give a check's tags, but a tag that has every failure has this check's.
+        has_all = failures and _values(metric).get("fails") == failures
+        if has_all or name in ("checks", f"checks{{check:{text(check, 'name')}}}"):
+            limits = child(metric, "thresholds").items()
+            verdicts += [verdict for limit, verdict in limits if not re.fullmatch(_NO_LIMIT, limit)]
+    return bool(verdicts) and all(map(_held, verdicts))
+
+
+def _held(verdict: object) -> bool:
+    # In an export, `true` means that the threshold was crossed.
+    return verdict.get("ok") is True if isinstance(verdict, dict) else verdict is False
+
+
 def _thresholds(name: str, metric: Json) -> Iterator[Result]:
     for condition, verdict in child(metric, "thresholds").items():
-        # In an export, `true` means that the threshold was crossed.
-        held = verdict.get("ok") is True if isinstance(verdict, dict) else verdict is False
         test = test_id(name, condition)
-        if not held:
+        if not _held(verdict):
             yield Result(status="failed", test=test, message="the threshold was crossed")
         elif _unsampled(name, _values(metric)):
             yield Result(
@@ -133,5 +178,5 @@ def _measures(name: str, metric: Json, metrics: Json) -> Iterator[Measure]:
 
 
 def _stat(key: str) -> str | None:
-    percentile = re.fullmatch(r"p\((\d+(?:\.\d+)?)\)", key)
+    percentile = re.fullmatch(r"p\(?(\d+(?:\.\d+)?)\)?", key)
     return f"p{percentile[1]}" if percentile else _STATS.get(key)

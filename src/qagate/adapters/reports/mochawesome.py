@@ -7,6 +7,7 @@ import orjson
 from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
 from qagate.adapters.reports.common import Labels, iso_time, outcome, seconds, unshown
+from qagate.adapters.reports.namesakes import numbering_skips
 from qagate.adapters.reports.shapes import (
     Json,
     Report,
@@ -45,6 +46,10 @@ def recognises(head: str) -> bool:
 
 
 def read(document: Document) -> Iterator[Item]:
+    return numbering_skips(_items(document)) if document.rules > 1 else _items(document)
+
+
+def _items(document: Document) -> Iterator[Item]:
     report = Report(document, "title")
     stats = child(report.root, "stats", required=True)
     time, failures = iso_time(stats.get("start")), 0

@@ -51,6 +51,9 @@ def read(document: Document) -> Iterator[Item]:
         result = _result(spec, test, titles, started)
         result.line = report.line(text(spec, "title"))
         attempts = children(test, "results")
+        # A failed attempt and a skipped one are enough for Playwright to say flaky.
+        if document.rules > 1 and result.status == "flaky" and _never_passed(attempts):
+            result.status = "failed"
         failures += result.status == "failed"
         if any(attempt.get("status") == "interrupted" for attempt in attempts):
             interrupted = interrupted or result
@@ -66,6 +69,17 @@ def read(document: Document) -> Iterator[Item]:
     if stopped := interrupted or (None if failures or errors else unrun):
         yield Notice("run-incomplete", f"the run stopped before `{stopped.test}` finished", stopped.line)
     yield from unshown(count(stats.get("unexpected")), failures)
+    if document.rules > 1 and not failures and _fails_as_flaky(report.root):
+        cause = "a test was flaky, which fails the run under Playwright's `failOnFlakyTests`"
+        yield Notice("run-failed", cause, fix="fix the flaky test, and run the tests again")
+
+
+def _never_passed(attempts: list[Json]) -> bool:
+    return all(attempt.get("status") != "passed" for attempt in attempts)
+
+
+def _fails_as_flaky(root: Json) -> bool:
+    return bool(child(root, "config").get("failOnFlakyTests") and count(child(root, "stats").get("flaky")))
 
 
 def _tests(root: Json) -> Iterator[tuple[Json, Json, tuple[str, ...]]]:

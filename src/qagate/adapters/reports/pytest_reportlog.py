@@ -41,7 +41,8 @@ def recognises(head: str) -> bool:
 
 
 def read(document: Document) -> Iterator[Item]:
-    session: _Session | None = _Session()
+    rules = document.rules
+    session: _Session | None = _Session(rules)
     for number, line in document.lines():
         row = json_line(number, line)
         kind = row.get("$report_type")
@@ -50,10 +51,10 @@ def read(document: Document) -> Iterator[Item]:
             session = None
         try:
             if kind == "SessionFinish":
-                yield from (session or _Session()).finish(row, number)
+                yield from (session or _Session(rules)).finish(row, number)
                 session = None
             elif kind != "WarningMessage":
-                session = session or _Session()
+                session = session or _Session(rules)
                 yield from session.add(row, number)
         except Unreadable as error:
             raise Unreadable(error.cause, number, error.fix) from None
@@ -66,6 +67,7 @@ class _Attempt:
         self.result = Result(status="skipped", test=test, line=line, time=epoch_time(row.get("start")))
         self.labels = Labels()
         self.rerun = False
+        self.subtests: set[Status] = set()
 
     def add(self, row: Json, line: int) -> None:
         result = self.result
@@ -77,6 +79,8 @@ class _Attempt:
             result.status, result.message, result.line = status, detail, line
         if own_call:
             result.duration = seconds(row.get("duration"))
+        elif row.get("when") == "call":
+            self.subtests.add(status)
         self.rerun |= row.get("outcome") == "rerun"
         for pair in checked(row.get("user_properties", []), list, "`user_properties`"):
             if isinstance(pair, list) and len(pair) == 2:
@@ -86,7 +90,8 @@ class _Attempt:
 
 
 class _Session:
-    def __init__(self) -> None:
+    def __init__(self, rules: int) -> None:
+        self.rules = rules
         self.begun = self.failed = False
         # By test and xdist worker, since workers' lines are interleaved.
         self.running: dict[tuple[str, str], _Attempt] = {}
@@ -124,6 +129,8 @@ class _Session:
         if attempt.rerun:
             self.awaiting_rerun[key[0]] = result
             return
+        if result.status == "passed" and attempt.subtests == {"skipped"} and self.rules > 1:
+            result.status, result.message = "skipped", "each of its subtests was skipped"
         earlier = self.awaiting_rerun.pop(key[0], None)
         if earlier and result.status == "passed":
             result.status, result.message = "flaky", earlier.message

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
-from qagate.adapters.reports.common import message
+from qagate.adapters.reports.common import message, unshown
+from qagate.adapters.reports.namesakes import numbering_skips
 from qagate.adapters.reports.shapes import test_id
 from qagate.model.errors import Unreadable
 from qagate.model.limits import NESTING
@@ -24,28 +25,51 @@ manifest = Manifest(
 _POINT = r"(not )?ok(?:\s+(\d{1,18}))?(?:\s+(.*))?"
 _PLAN = r"1\.\.(\d{1,18})\s*(?:#.*)?"
 _DIRECTIVE = r"(?i)(?:^|\s)#\s*(?:skip|todo)\S*\s*(.*)"
+# The same without the words that only start like a directive, such as #skipLink and #todos.
+_SURE_DIRECTIVE = r"(?i)(?:^|\s)#\s*(?:(todo)|skip(?:s|ped|ping)?)(?![\w-])"
+_EXPECTED_FAILURE = r"(?:^|\s)# EXPECTED FAILURE\b"
+# How Bats starts to explain a failure. It has no todo, and does not escape a `#` in a test's name.
+_BATS_FAILURE = ("(in test file ", "(from function ")
 _INDENT = 4
 _DETAIL_LINES = 40
 
 
 def recognises(head: str) -> bool:
     # A package manager's banner or a test's own output may come first, but not markup that quotes TAP.
-    found = re.search(r"(?m)^(?:TAP version \d+|1\.\.\d+(?: +#.*)?|(?:not )?ok \d+(?: .*)?)\r?$", head)
+    found = re.search(r"(?m)^(?:TAP version \d+|1\.\.\d+(?: +#.*)?)\r?$", head) or _first_test(head)
     return found is not None and not head.lstrip().startswith("<") and "```" not in head[: found.start()]
 
 
+def _first_test(head: str) -> re.Match[str] | None:
+    """With no plan in sight, TAP is known by counting from 1, as a server's `ok 200` does not."""
+    points = re.finditer(r"(?m)^(not )?ok (\d+)(?: .*)?\r?$", head)
+    first = next((point for point in points if point[2] == "1"), None)
+    if first is None:
+        return None
+    has_second = any(point[2] == "2" for point in points)
+    is_amid_text = head[: first.start()].strip() and head[first.end() :].strip()
+    return first if first[1] or has_second or not is_amid_text else None
+
+
 def read(document: Document) -> Iterator[Item]:
-    stream = _TapStream()
+    return numbering_skips(_items(document)) if document.rules > 1 else _items(document)
+
+
+def _items(document: Document) -> Iterator[Item]:
+    stream = _TapStream(document.rules)
     for number, line in document.lines():
         yield from stream.add(line.decode(errors="replace").rstrip(), number)
     yield from stream.finish()
+    # A runner also counts the suites around a failure, so its total says only whether any test failed.
+    if document.rules > 1 and not stream.has_failure:
+        yield from unshown(stream.claimed, 0)
 
 
 class _Point:
     def __init__(self, found: re.Match[str], position: int, line: int) -> None:
         text = found[3] or ""
-        self.line = line
-        self.status: Status = "failed" if found[1] else "passed"
+        self.line, self.is_ok = line, not found[1]
+        self.status: Status = "passed" if self.is_ok else "failed"
         self.detail: list[str] = []
         self.children: list[_Point] = []
         self.is_suite = False
@@ -56,6 +80,14 @@ class _Point:
             self.status, self.detail, text = "skipped", [directive[1]], text[: directive.start()]
         name = text.partition(" # time=")[0].removeprefix("-").strip()
         self.name = re.sub(r"\\([#\\])", r"\1", name) or f"test {found[2] or position}"
+
+    def check_directive(self, text: str, version: int) -> None:
+        """Producers that do not escape `#` make part of a name look like a directive."""
+        directive = re.search(_SURE_DIRECTIVE, text)
+        if self.is_ok and re.search(_EXPECTED_FAILURE, text):
+            self.status, self.detail = "skipped", ["expected to fail"]
+        elif not directive or not (self.is_ok or directive[1] or _excuses_failure(text, version)):
+            self.status, self.detail = "passed" if self.is_ok else "failed", []
 
     def results(self, titles: tuple[str, ...] = (), excused: bool = False) -> list[Result]:
         excused |= self.status == "skipped"
@@ -71,6 +103,12 @@ class _Point:
                 status=status, test=test_id(*titles, self.name), titles=titles, message=detail, line=self.line
             ),
         ]
+
+
+def _excuses_failure(text: str, version: int) -> bool:
+    """Only version 14 lets a skip excuse `not ok`, but Bats writes its own skips so in version 13."""
+    is_bats = version == 13 and " # SKIP" in text and not text.startswith("- ")
+    return version >= 14 or is_bats
 
 
 def _summary_first(detail: list[str]) -> str | None:
@@ -99,7 +137,9 @@ class _Level:
 
 
 class _TapStream:
-    def __init__(self) -> None:
+    def __init__(self, rules: int) -> None:
+        self.rules, self.version = rules, 12
+        self.claimed, self.has_failure = 0, False
         self.levels = [_Level()]
         self.last: _Point | None = None
         self.last_indent = 0
@@ -124,11 +164,13 @@ class _TapStream:
             yield from self._plan(int(plan[1]), depth, number)
         elif text == "}":
             yield from self._close_braces(depth)
-        elif not indent and re.fullmatch(r"TAP version \d+", text):
+        elif not indent and (version := re.fullmatch(r"TAP version (\d+)", text)):
             # Outputs of several test programs may follow one another.
             if self.begun:
                 yield from self.finish()
-            self.begun = True
+            self.begun, self.version = True, int(version[1][:9])
+        elif not indent and (total := re.fullmatch(r"# fail +(\d{1,9})", text)):
+            self.claimed += int(total[1])
         elif text.startswith("#") and not text.startswith(("# Subtest", "# tests ", "# pass ", "# fail ")):
             self._note(text[1:].strip())
 
@@ -147,6 +189,8 @@ class _TapStream:
         return inside
 
     def _note(self, text: str) -> None:
+        if self.last and not self.last.is_ok and self.rules > 1 and text.startswith(_BATS_FAILURE):
+            self.last.status = "failed"
         if self.last and self.last.status == "failed" and len(self.last.detail) < _DETAIL_LINES:
             self.last.detail.append(text)
 
@@ -164,6 +208,8 @@ class _TapStream:
         level.seen += 1
         level.highest = max(level.highest, int(found[2] or 0))
         point = _Point(found, level.seen, line)
+        if self.rules > 1 and "#" in found[0]:
+            point.check_directive(found[3], self.version)
         if not depth:
             yield from self._release()
         yield from self._adopt(point, depth)
@@ -192,7 +238,9 @@ class _TapStream:
 
     def _release(self) -> Iterator[Result]:
         for point in self.levels[0].points:
-            yield from point.results()
+            for result in point.results():
+                self.has_failure |= result.status == "failed"
+                yield result
         self.levels[0].points.clear()
 
     def _end_program(self) -> Iterator[Item]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
 from qagate.adapters.reports.common import Labels, count, iso_time, message, outcome, unshown
+from qagate.adapters.reports.namesakes import numbering_skips
 from qagate.adapters.reports.xml_stream import Attributes, XmlReader, root_tag
 from qagate.model.records import Item, Notice, Result
 from qagate.model.values import Status
@@ -37,7 +38,8 @@ def recognises(head: str) -> bool:
 
 
 def read(document: Document) -> Iterator[Item]:
-    return _TrxReader().read(document)
+    items = _TrxReader(document.rules).read(document)
+    return numbering_skips(items) if document.rules > 1 else items
 
 
 class _Execution:
@@ -52,8 +54,12 @@ class _TrxReader(XmlReader):
 
     roots = ("TestRun",)
 
-    def __init__(self) -> None:
+    def __init__(self, rules: int) -> None:
         super().__init__()
+        self.rules = rules
+        # What the runner said of the run as a whole, and whether the remark being read is an error.
+        self.errors: list[str] = []
+        self.in_error = False
         self.running: list[_Execution] = []
         self.executions: list[_Execution] = []
         self.classes: dict[str, str] = {}
@@ -75,6 +81,8 @@ class _TrxReader(XmlReader):
             self.classes[self.definition] = attributes.get("className", "").partition(", ")[0]
         elif tag == "TestCategoryItem":
             self.labels[self.definition].add_tags([attributes.get("TestCategory", "")])
+        elif tag == "RunInfo":
+            self.in_error = attributes.get("outcome") in _FAILED_RUNS
         elif tag == "Times":
             self.time = iso_time(attributes.get("start"))
         elif tag == "ResultSummary":
@@ -99,9 +107,12 @@ class _TrxReader(XmlReader):
         elif tag == "Value":
             self.labels[self.definition].add(self.key, text)
         elif tag == "Message" and self.running:
-            self.running[-1].error = text
+            # The error comes first, and then whatever the test wrote to its context.
+            self.running[-1].error = self.running[-1].error or text
         elif tag == "Text" and "test run was aborted" in text:
             self.abort = text
+        elif tag == "Text" and self.in_error:
+            self.errors.append(text)
 
     def _close_execution(self) -> None:
         execution = self.running.pop()
@@ -132,15 +143,25 @@ class _TrxReader(XmlReader):
     def _verdict(self) -> Iterator[Notice]:
         word, line = self.summary or ("none", None)
         if self.abort or word not in (*_FINE_RUNS, *_FAILED_RUNS):
-            yield Notice(
-                "run-incomplete",
-                message(self.abort) or f"the run did not finish: its outcome is `{word}`",
-                line,
+            cause = message(self.abort) or self._with_errors(
+                f"the run did not finish: its outcome is `{word}`"
             )
+            yield Notice("run-incomplete", cause, line)
         elif word in _FAILED_RUNS and not self.failures:
-            yield Notice("run-failed", f"the run's outcome is `{word}`, though no test failed", line)
+            cause = self._with_errors(f"the run's outcome is `{word}`, though no test failed")
+            yield Notice("run-failed", cause, line)
+        elif self.rules > 1 and (waiting := next(filter(_is_pending, self.executions), None)):
+            cause = f"the run stopped before `{self._result(waiting).test}` finished"
+            yield Notice("run-incomplete", cause, waiting.line)
         else:
             yield from unshown(self.claimed, self.failures, line)
+
+    def _with_errors(self, cause: str) -> str:
+        return f"{cause}: {errors}" if (errors := message(*self.errors)) else cause
+
+
+def _is_pending(execution: _Execution) -> bool:
+    return execution.attributes.get("outcome") == "Pending"
 
 
 def _is_result(tag: str) -> bool:

@@ -19,6 +19,8 @@ Attributes = dict[str, str]
 _CONTROLS = bytes(byte for byte in range(1, 32) if byte not in b"\t\n\r")
 _AS_DEL = bytes.maketrans(_CONTROLS, b"\x7f" * len(_CONTROLS))
 _CONTROL_REFERENCE = r"&#(?:x0{0,3}(?:[0-8bcef]|1[0-9a-f])|0{0,3}(?:[0-8]|1[124-9]|2\d|3[01]));"
+# Nor does XML allow U+FFFE, U+FFFF or half of a surrogate pair, which Java's runners write unescaped.
+_NONCHARACTER_REFERENCE = r"&#(?:x0?(?:fff[ef]|d[89a-f][0-9a-f]{2})|(6553[45]|5[5-7]\d{3}));"
 _LONGEST_REFERENCE = len("&#x0001b;")
 
 
@@ -83,7 +85,7 @@ class XmlReader:
     def read(self, document: Document) -> Iterator[Item]:
         fed = 0
         for text in _text_chunks(document):
-            self.feed(text, final=False)
+            self.feed(_without_noncharacters(text) if document.rules > 1 else text, final=False)
             fed += len(text)
             if fed - self.parser.CurrentByteIndex > LINE_BYTES:
                 self.refuse(f"a tag or comment is longer than the limit of {LINE_BYTES // MIB} MiB")
@@ -136,6 +138,15 @@ def _text_chunks(document: Document) -> Iterator[str]:
     except (LookupError, UnicodeError):
         raise Unreadable(f"its encoding `{encoding}` is unknown", 1, "write the report as UTF-8") from None
     yield _without_control_references(rest)
+
+
+def _without_noncharacters(text: str) -> str:
+    def replaced(reference: re.Match[str]) -> str:
+        is_allowed = reference[1] and int(reference[1]) < 0xFFFE and not 0xD800 <= int(reference[1]) <= 0xDFFF
+        return reference[0] if is_allowed else "\ufffd"
+
+    text = text.replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
+    return re.sub(_NONCHARACTER_REFERENCE, replaced, text, flags=re.IGNORECASE) if "&#" in text else text
 
 
 def _without_control_references(text: str) -> str:

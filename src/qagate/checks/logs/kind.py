@@ -41,12 +41,12 @@ class Logs(FileCheckKind[LogCheck, Mapping[str, LogFigures]]):
         finder = LogFinder(project)
         return tuple(finder.find(check.files, project.folder) for check in checks)
 
-    def reopen(self, source: Input, path: Path | None, setup: Setup) -> Log:
+    def reopen(self, source: Input, path: Path | None, setup: Setup, rules: int) -> Log:
         name = source.format or ""
         mapping = setup.policy.log_formats.get(name)
         if path:
             adapter = mapped.adapter_for(name, mapping) if mapping else None
-            log = registry.open_log(Document(path), source.path, adapter)
+            log = registry.open_log(Document(path, rules=rules), source.path, adapter)
         else:
             log = registry.unreadable_log(source.path, Unreadable("it is not a file that can be read"))
         source.format = log.format if log.shows else None

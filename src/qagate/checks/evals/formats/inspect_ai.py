@@ -89,7 +89,7 @@ def read(document: Document) -> Iterator[Item]:
     for part in parts:
         logged += 1
         yield from _attempts(shaped(_Sample, part, "an Inspect log with whole samples"), common)
-    yield from _unfinished(header, logged)
+    yield from _unfinished(header, logged, _stopped_early(header) if document.rules > 1 else 0)
 
 
 def _config(spec: _Spec) -> dict[str, object]:
@@ -168,9 +168,15 @@ def _tokens(usages: list[dict[str, Any]]) -> Tokens | None:
     return tokens(sent, received, cached, reasoning)
 
 
-def _unfinished(header: _Header, logged: int) -> Iterator[Notice]:
+def _stopped_early(header: _Header) -> int:
+    """How many samples the task chose not to run, which its total still counts."""
+    stopping = (header.get("results") or {}).get("early_stopping") or {}
+    return len(stopping.get("early_stops") or ())
+
+
+def _unfinished(header: _Header, logged: int, stopped_early: int) -> Iterator[Notice]:
     status = label(header.get("status")) or "started"
-    planned = whole((header.get("results") or {}).get("total_samples"))
+    planned = whole((header.get("results") or {}).get("total_samples")) - stopped_early
     if status != "success":
         cause = f"the evaluation did not finish: its status is `{status}`"
         yield Notice("run-incomplete", cause, fix="run it to the end, for example with `inspect eval-retry`")

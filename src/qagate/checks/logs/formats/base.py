@@ -32,6 +32,8 @@ class Translator:
         self.stream = ""
         self.time: object = None
         self.unknown_lines = 0
+        # As the document's: which revision of the rules reads it.
+        self.rules = 2
 
     def translate(self, row: Row) -> Iterable[Event]:
         raise NotImplementedError

@@ -12,6 +12,7 @@ from qagate.checks.logs.formats.base import (
     Translator,
     label,
     optional_label,
+    text_of,
     tokens_of,
 )
 from qagate.checks.logs.formats.jsonl import read_with
@@ -90,7 +91,16 @@ class _CodexExec(Translator):
             yield self.other(stage)
         elif stage == "item.completed":
             status, output = _STATUSES.get(item.get("status", ""), "ok"), item.get("aggregated_output")
+            if output is None and self.rules > 1:
+                output = _answer(item)
             yield self.event("tool_result", call=call, tool=tool, status=status, content=output)
+
+
+def _answer(item: Row) -> str | None:
+    """What an MCP call gave back: its content, its structured content, or its error."""
+    result = item["result"] if isinstance(item.get("result"), dict) else {}
+    parts = (result.get("content"), result.get("structured_content"), item.get("error"))
+    return "\n".join(text_of(part) for part in parts if part) or None
 
 
 ADAPTER = LogAdapter(

@@ -72,6 +72,7 @@ def _parsed(record: bytes) -> Any:
 
 
 def _translated(document: Document, translator: Translator) -> Iterator[Block]:
+    translator.rules = document.rules
     try:
         for first, records in record_blocks(document):
             block = Block(first, b"\n".join(records))
