@@ -151,6 +151,8 @@ class _Finder:
                 if adapter := self._adapter(document) if forced else self._recognised(document):
                     return EvidenceFile(path, shown, adapter)
                 unclaimed.check_whole(document)
+                if unknown := unclaimed.unknown_report(document):
+                    return EvidenceFile(path, shown, fault=unknown)
         except Unreadable as fault:
             if unclaimed.looks_like_report(shown):
                 return EvidenceFile(path, shown, fault=fault)
