@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 
 from qagate.api import Decision, InputError
 from qagate.commands.replay import replay
+from qagate.model import limits
 from qagate.store import bundle
 
 OTHER = "c" * 40
@@ -128,7 +129,7 @@ def test_what_a_bundle_may_not_hold(made, tmp_path, extra, cause):
 
 @pytest.mark.parametrize("limit", ["EXPANDED_BYTES", "WHOLE_FILE_BYTES", "MOST_MEMBERS"])
 def test_an_oversized_bundle(made, monkeypatch, limit):
-    monkeypatch.setattr(bundle, limit, 3)
+    monkeypatch.setattr(limits if limit == "EXPANDED_BYTES" else bundle, limit, 3)
     with pytest.raises(InputError, match=r"too large.*limit"):
         replay(made.plain)
 

@@ -1,6 +1,7 @@
 """One input file as an adapter sees it: decompressed, decoded and held to the size limits."""
 
 import codecs
+import errno
 import io
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -13,14 +14,14 @@ from typing import IO, Any
 
 import orjson
 
+from qagate.adapters.memory import note_reading, parse_json
 from qagate.model.errors import Unreadable
-from qagate.model.limits import EXPANDED_BYTES, LINE_BYTES, MIB, WHOLE_FILE_BYTES
+from qagate.model.limits import LINE_BYTES, MIB, WHOLE_FILE_BYTES
 from qagate.text.masking import unmasked
 
 HEAD_BYTES = 64 * 1024
 _CHUNK_BYTES = MIB // 4
-# How each kind of compressed file starts, and its function in `compression.py`, which few inputs need.
-_DECOMPRESSORS = {b"\x1f\x8b": "gunzipped", b"\x28\xb5\x2f\xfd": "unzstd"}
+_GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 
 Opener = Callable[[Path], AbstractContextManager[IO[bytes]]]
 # Holds a ledger row of some record type against the project's own schema, and says what is wrong.
@@ -63,20 +64,16 @@ class Document:
 
     def chunks(self) -> Iterator[bytes]:
         """The bytes, in pieces, after any gzip or zstd compression is undone."""
+        note_reading(self.path)
         with _as_unreadable(), self._opener(self.path) as file:
             magic = file.read(4)
             file.seek(0)
-            name = _DECOMPRESSORS.get(magic) or _DECOMPRESSORS.get(magic[:2])
-            if name is None:
+            if magic.startswith((_GZIP, _ZSTD)):
+                # Few inputs need this module.
+                compression = import_module("qagate.adapters.compression")
+                yield from compression.expanded(self.path, file, is_gzip=magic.startswith(_GZIP))
+            else:
                 yield from iter(lambda: file.read(_CHUNK_BYTES), b"")
-                return
-
-            size = 0
-            for chunk in getattr(import_module("qagate.adapters.compression"), name)(file):
-                size += len(chunk)
-                if size > EXPANDED_BYTES:
-                    raise Unreadable(f"it expands past the limit of {EXPANDED_BYTES // MIB // 1024} GiB")
-                yield chunk
 
     def utf8_chunks(self) -> Iterator[bytes]:
         """The same with no byte-order mark, and as UTF-8 even if a Windows shell wrote UTF-16."""
@@ -131,7 +128,7 @@ class Document:
 
     def json(self) -> Any:
         try:
-            return orjson.loads(self.whole())
+            return parse_json(self.whole())
         except orjson.JSONDecodeError as error:
             raise Unreadable(f"it is not whole, valid JSON: {error.msg}", error.lineno) from None
 
@@ -141,6 +138,8 @@ def _as_unreadable() -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if error.errno == errno.ENOMEM:
+            raise MemoryError from None
         raise Unreadable(f"it cannot be read: {error.strerror or error}") from None
     except UnicodeError as error:
         raise Unreadable(f"its text is damaged: {error}") from None

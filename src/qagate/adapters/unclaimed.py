@@ -10,6 +10,7 @@ import orjson
 from qagate.adapters.document import Document
 from qagate.adapters.ledger.array import array_rows, is_array
 from qagate.adapters.ledger.reader import is_log_line, is_row, starts_with_rows
+from qagate.adapters.memory import parse_json
 from qagate.adapters.reports.shapes import first_key
 from qagate.adapters.reports.xml_stream import damage, root_tag
 from qagate.model.decision import MARKER
@@ -132,7 +133,7 @@ def check_whole(document: Document) -> None:
 def _is_json_lines(document: Document) -> bool:
     try:
         for _, line in document.lines():
-            orjson.loads(line)
+            parse_json(line)
     except orjson.JSONDecodeError:
         return False
     except Unreadable:

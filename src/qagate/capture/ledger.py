@@ -18,6 +18,7 @@ from filelock import FileLock
 
 from qagate.adapters.document import HEAD_BYTES
 from qagate.adapters.ledger.array import is_array
+from qagate.adapters.memory import parse_json
 from qagate.model.errors import InputError
 from qagate.model.limits import LINE_BYTES, MIB
 from qagate.model.location import Location
@@ -103,7 +104,7 @@ def check_plain(file: io.FileIO, path: Path) -> None:
 def parsed(line: bytes) -> Row | None:
     """None for a line that is torn, or is no JSON object."""
     try:
-        row = orjson.loads(line.removeprefix(codecs.BOM_UTF8))
+        row = parse_json(line.removeprefix(codecs.BOM_UTF8))
     except orjson.JSONDecodeError:
         return None
     return row if isinstance(row, dict) else None
@@ -111,7 +112,7 @@ def parsed(line: bytes) -> Row | None:
 
 def redacted(row: Row) -> Row:
     """The row as it will be read back: its secrets gone, but for the canaries, whose masks are undone."""
-    stored: Row = orjson.loads(_lines([row]))
+    stored: Row = parse_json(_lines([row]))
     return stored
 
 

@@ -59,7 +59,7 @@ def checklist(
     elif shown_as == "csv":
         if decision.candidate.dirty:
             console.warn("each row counts for the last commit, without the edits that are on disk")
-        console.emit(render.as_sheet(sheet_rows(project.setup.catalog, decision, items)))
+        console.emit(render.as_sheet(sheet_rows(project.setup, decision, items)))
     elif shown_as == "markdown":
         console.emit(render.as_markdown(decision, items))
     elif shown_as == "json":

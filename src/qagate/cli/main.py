@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import traceback
 from importlib import import_module
 from itertools import takewhile
 from typing import Annotated, Any
@@ -11,9 +12,12 @@ import typer
 from typer.core import TyperGroup
 
 from qagate import __version__
+from qagate.adapters.memory import is_out_of_memory, last_read
+from qagate.cli.command import refuse_nul
 from qagate.cli.console import say
 from qagate.model.errors import InputError, nearest
-from qagate.text.secrets import redact
+from qagate.project import canaries
+from qagate.world.workspace import Workspace
 
 # Each is the module of its name in this package, which is imported only if that command is run.
 GROUPS = {
@@ -77,6 +81,7 @@ def root(
 ) -> None:
     """A release gate: is there evidence that this exact code may ship?"""
     for folder in folders or ():
+        refuse_nul(folder, "-C")
         try:
             os.chdir(folder)
         except OSError as error:
@@ -96,15 +101,29 @@ def main() -> None:
 
 
 def _report(error: Exception) -> int:
-
     # After `--` it would be a flag of the command that `qagate run` starts.
-    if "--debug" in takewhile("--".__ne__, sys.argv):
-        sys.excepthook(type(error), error, error.__traceback__)
-    if isinstance(error, InputError):
-        say(redact("\n".join(f"error: {problem}" for problem in error.problems)))
-        return CANNOT_JUDGE
-    if isinstance(error, OSError):
-        say(redact(f"error: {error}"))
-        return CANNOT_JUDGE
-    say(redact(f"qagate has a bug, and judged nothing: {error!r}\n  `qagate --debug …` shows where"))
-    return BUG
+    is_debugging = "--debug" in takewhile("--".__ne__, sys.argv)
+    if is_out_of_memory(error):
+        # The frames hold on to whatever filled the memory, and saying so takes a little.
+        _release_frames(error)
+    canaries.known_or_nearest()
+    if is_debugging:
+        say("".join(traceback.format_exception(error)).rstrip())
+    if is_out_of_memory(error):
+        on = f" on {Workspace().shown(path)}" if (path := last_read()) else ""
+        say(f"error: memory ran out{on}, so nothing was judged\n  fix: allow more memory, or split the file")
+    elif isinstance(error, InputError):
+        say("\n".join(f"error: {problem}" for problem in error.problems))
+    elif isinstance(error, OSError):
+        say(f"error: {error}")
+    else:
+        say(f"qagate has a bug, and judged nothing: {error!r}\n  `qagate --debug …` shows where")
+        return BUG
+    return CANNOT_JUDGE
+
+
+def _release_frames(error: BaseException | None) -> None:
+    while error is not None:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__
+    gc.collect()

@@ -1,5 +1,6 @@
 """The project's saved decisions, over time."""
 
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -17,7 +18,7 @@ Warn = Callable[[str], None]
 
 def over_time(limit: int, gate: str | None, warn: Warn, cwd: Folder = None) -> history.Trends:
     """The last `limit` decisions, oldest first."""
-    found = history.trends(islice(_newest_first(gate, warn, cwd), limit))
+    found = history.trends(islice(_newest_first(gate, warn, cwd), min(limit, sys.maxsize)))
     return replace(found, decisions=found.decisions[::-1])
 
 

@@ -198,7 +198,5 @@ def _from_cwd(project: Project, path: Path) -> str:
 
 def _remove_if_empty(project: Project, path: Path) -> None:
     """An empty file among others would block as unreadable. One that the policy names blocks either way."""
-    if not path.stat().st_size and all(
-        (project.folder / name).resolve() != path for name in project.evidence
-    ):
+    if not path.stat().st_size and all(real_path(project.folder / name) != path for name in project.evidence):
         path.unlink()

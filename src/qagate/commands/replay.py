@@ -27,6 +27,7 @@ from qagate.store import bundle, decisions, sealed, signing
 from qagate.store.bundle import Bundle, refusal
 from qagate.views.reproduction import differences
 from qagate.world.recorded import recorded_world
+from qagate.world.workspace import Workspace
 
 _SHORTEST_ID = 7
 
@@ -46,7 +47,7 @@ def replay(
     path: str | os.PathLike[str], key: str | None = None, commit: str | None = None, cwd: Folder = None
 ) -> Replay:
     """Raises InputError if it is altered, not reproducible, wrongly signed or for another commit."""
-    here = Path(cwd or ".").resolve()
+    here = Workspace(cwd).cwd
     with bundle.opened(here / path) as packed, tempfile.TemporaryDirectory(prefix="qagate-") as folder:
         if key is not None:
             signing.verify(packed.envelope, here / key)

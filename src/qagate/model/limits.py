@@ -6,6 +6,9 @@ LINE_BYTES = 16 * MIB
 WHOLE_FILE_BYTES = 512 * MIB
 CONFIG_BYTES = 32 * MIB
 EXPANDED_BYTES = 8192 * MIB
+# Past this size, a compressed input is also held to a ratio. Only a file of one repeated line comes near it.
+FREELY_EXPANDED_BYTES = 1024 * MIB
+EXPANSION_RATIO = 250
 NESTING = 200
 YAML_NODES = 1_000_000
 MATRIX_CELLS = 10_000
@@ -19,3 +22,13 @@ MESSAGE_CHARS = 2000
 
 # Of a count, a cost or a duration. It keeps every sum finite and within what JSON readers take.
 LARGEST = 10**12
+
+
+def expansion_fault(packed: int, expanded: int) -> str | None:
+    """The limit that so many compressed bytes, expanding to so many, are past."""
+    if expanded > EXPANDED_BYTES:
+        return f"it expands past the limit of {EXPANDED_BYTES // MIB // 1024} GiB"
+    if expanded > max(FREELY_EXPANDED_BYTES, packed * EXPANSION_RATIO):
+        size = f"{FREELY_EXPANDED_BYTES // MIB // 1024} GiB"
+        return f"it expands past the limit of {size} and {EXPANSION_RATIO} times its own size"
+    return None

@@ -15,8 +15,9 @@ from typing import IO, Literal
 
 import orjson
 
+from qagate.adapters.memory import note_reading
 from qagate.model.errors import InputError
-from qagate.model.limits import EXPANDED_BYTES, MIB, WHOLE_FILE_BYTES
+from qagate.model.limits import MIB, WHOLE_FILE_BYTES, expansion_fault
 
 MANIFEST = "manifest.json"
 ENVELOPE = "statement.dsse.json"
@@ -87,9 +88,9 @@ def _copy(source: IO[bytes], target: IO[bytes]) -> Member:
 class Bundle:
     """Its table of contents is checked when it is opened, before anything is unpacked."""
 
-    def __init__(self, archive: zipfile.ZipFile) -> None:
+    def __init__(self, archive: zipfile.ZipFile, size: int) -> None:
         self._archive = archive
-        self._members = _checked_members(archive.infolist())
+        self._members = _checked_members(archive.infolist(), size)
         if MANIFEST not in self._members:
             raise refusal(f"has no {MANIFEST}, so it was not made by `qagate seal`")
         self.manifest = self._whole(MANIFEST)
@@ -122,10 +123,11 @@ class Bundle:
 def opened(path: Path) -> Iterator[Bundle]:
     if not path.is_file():
         raise InputError(f"there is no file {path.name} in {path.parent}", fix="check the path")
+    note_reading(path)
     with _as_damage():
         archive = zipfile.ZipFile(path)
     with archive:
-        yield Bundle(archive)
+        yield Bundle(archive, path.stat().st_size)
 
 
 def check_size(name: str, size: int) -> None:
@@ -134,11 +136,11 @@ def check_size(name: str, size: int) -> None:
         raise refusal(f"is too large: {name} is past the limit of {WHOLE_FILE_BYTES // MIB} MiB")
 
 
-def _checked_members(infos: list[zipfile.ZipInfo]) -> dict[str, zipfile.ZipInfo]:
+def _checked_members(infos: list[zipfile.ZipInfo], packed: int) -> dict[str, zipfile.ZipInfo]:
     if len(infos) > MOST_MEMBERS:
         raise refusal(f"is too large: it has more files than the limit of {MOST_MEMBERS:,}")
-    if sum(info.file_size for info in infos) > EXPANDED_BYTES:
-        raise refusal(f"is too large: it expands past the limit of {EXPANDED_BYTES // MIB // 1024} GiB")
+    if fault := expansion_fault(packed, sum(info.file_size for info in infos)):
+        raise refusal(f"is too large: {fault}")
     seen: set[str] = set()
     for info in infos:
         name = info.orig_filename

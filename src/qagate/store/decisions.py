@@ -6,6 +6,7 @@ import os
 import re
 from pathlib import Path
 
+from qagate.adapters.memory import note_reading
 from qagate.config.validation import type_adapter
 from qagate.model.decision import Decision
 from qagate.model.errors import InputError
@@ -41,6 +42,7 @@ def latest(root: Path) -> Path:
 
 
 def load(path: Path) -> Decision:
+    note_reading(path)
     try:
         return parse(path.read_bytes(), str(path))
     except OSError as error:

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from qagate.adapters.memory import note_reading
 from qagate.config.text import Fetched
 from qagate.model.errors import InputError
 from qagate.model.limits import CONFIG_BYTES
@@ -53,6 +54,7 @@ class ConfigFiles:
 
 
 def _read(path: Path, shown: str) -> bytes:
+    note_reading(path)
     try:
         with path.open("rb") as file:
             return file.read(CONFIG_BYTES + 1)

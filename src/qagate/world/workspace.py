@@ -13,7 +13,10 @@ POLICY_NAME = "qagate.yaml"
 
 class Workspace:
     def __init__(self, cwd: str | os.PathLike[str] | None = None, *, no_git: bool = False) -> None:
-        self.cwd = Path(cwd or ".").resolve()
+        try:
+            self.cwd = real_path(Path(cwd or "."))
+        except FileNotFoundError:
+            raise InputError("the current folder no longer exists", fix="change to one that does") from None
         # The top of the working tree. It is found without git, which may be absent.
         self.top = next((one for one in (self.cwd, *self.cwd.parents) if (one / ".git").exists()), None)
         self._no_git = no_git

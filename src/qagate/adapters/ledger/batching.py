@@ -11,6 +11,7 @@ import orjson
 
 from qagate.adapters.document import RowCheck
 from qagate.adapters.ledger.types import QuickReader, number_in, row_type, to_record, type_of
+from qagate.adapters.memory import parse_json
 from qagate.checks.registry import KIND_OF_RECORD
 from qagate.model.records import Batch, End, Item, Notice, Result, Run
 from qagate.model.values import parse_time
@@ -114,7 +115,7 @@ class Batcher:
     def _checked(self, line: bytes) -> dict[str, Any]:
         try:
             # Ledgers saved on Windows and then joined have a byte-order mark at each seam.
-            row: dict[str, Any] = orjson.loads(line.removeprefix(b"\xef\xbb\xbf"))
+            row: dict[str, Any] = parse_json(line.removeprefix(b"\xef\xbb\xbf"))
         except orjson.JSONDecodeError as error:
             raise ValueError(f"the line is not JSON: {error.msg}") from None
         name = type_of(row)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import orjson
 
 from qagate.adapters.document import Document
+from qagate.adapters.memory import parse_json
 from qagate.model.errors import Unreadable
 from qagate.model.limits import NESTING
 
@@ -90,7 +91,7 @@ def file_name(path: str) -> str:
 
 def json_line(number: int, line: bytes) -> Json:
     try:
-        row = orjson.loads(line)
+        row = parse_json(line)
     except orjson.JSONDecodeError as error:
         raise Unreadable(f"a line is not whole, valid JSON: {error.msg}", number) from None
     if not isinstance(row, dict):
@@ -104,7 +105,7 @@ class Report:
     def __init__(self, document: Document, name_key: str) -> None:
         source = document.whole()
         try:
-            self.value = orjson.loads(source)
+            self.value = parse_json(source)
         except orjson.JSONDecodeError as error:
             raise Unreadable(f"it is not whole, valid JSON: {error.msg}", error.lineno) from None
         self._lines: dict[str, deque[int]] = defaultdict(deque)
@@ -115,7 +116,7 @@ class Report:
         for found in re.finditer(rb'(?<!\\)"%s"\s*:\s*("(?:[^"\\]++|\\.)*+")' % name_key.encode(), source):
             line += source.count(b"\n", position, found.start())
             position = found.start()
-            self._lines[orjson.loads(found[1])].append(line)
+            self._lines[parse_json(found[1])].append(line)
 
     @property
     def root(self) -> Json:

@@ -100,6 +100,8 @@ class XmlReader:
         try:
             self.parser.Parse(text, final)
         except expat.ExpatError as error:
+            if expat.ErrorString(error.code) == expat.errors.XML_ERROR_NO_MEMORY:
+                raise MemoryError from None
             problem = "ends before its XML does" if final else "is not well-formed XML"
             raise Unreadable(f"it {problem}: {expat.ErrorString(error.code)}", error.lineno) from None
 

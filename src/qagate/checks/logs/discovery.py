@@ -16,6 +16,7 @@ from qagate.project.inputs import row_check_for
 from qagate.project.opening import Project
 from qagate.world.artifacts import sha256_of
 from qagate.world.discovery import expand, expand_all, walk
+from qagate.world.workspace import real_path
 
 
 class LogFinder:
@@ -29,7 +30,7 @@ class LogFinder:
             adapters[name] = mapped.adapter_for(name, mapping)
             for path in expand_all(mapping.files, project.folder):
                 for file in walk(path) if path.is_dir() else [path]:
-                    self._mapped.setdefault(file.resolve(), adapters[name])
+                    self._mapped.setdefault(real_path(file), adapters[name])
         if input_format is not None and input_format not in adapters:
             raise InputError(f"there is no log format `{input_format}`", fix=nearest(input_format, adapters))
         self._forced = adapters.get(input_format or "")
@@ -60,7 +61,7 @@ class LogFinder:
         return source, log
 
     def _adapter(self, path: Path) -> LogAdapter | None:
-        return self._forced or self._mapped.get(path.resolve())
+        return self._forced or self._mapped.get(real_path(path))
 
     def _files(self, top: Path) -> Iterator[Path]:
         for path in walk(top) if top.is_dir() else [top]:

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from qagate.adapters.document import Document
 from qagate.model.errors import Unreadable
-from qagate.model.limits import EXPANDED_BYTES, MIB, WHOLE_FILE_BYTES
+from qagate.model.limits import MIB, WHOLE_FILE_BYTES, expansion_fault
 
 # Inspect compresses its archives with zstd.
 if sys.version_info >= (3, 14):
@@ -46,17 +46,18 @@ def in_archive(document: Document) -> Iterator[Any]:
         for chunk in document.chunks():
             copy.write(chunk)
         try:
-            yield from _members(copy)
+            yield from _members(copy, document.path.stat().st_size)
         except _DAMAGE as error:
             raise Unreadable(f"the archive is cut off or damaged: {error}") from None
 
 
-def _members(file: IO[bytes]) -> Iterator[Any]:
+def _members(file: IO[bytes], packed: int) -> Iterator[Any]:
     with zipfile.ZipFile(file) as archive:
         sizes = {member.filename: member.file_size for member in archive.infolist()}
-        if max(sizes.values(), default=0) > WHOLE_FILE_BYTES or sum(sizes.values()) > EXPANDED_BYTES:
-            limits = f"{WHOLE_FILE_BYTES // MIB} MiB a sample or {EXPANDED_BYTES // MIB // 1024} GiB in all"
-            raise Unreadable(f"it expands past the limit of {limits}")
+        if max(sizes.values(), default=0) > WHOLE_FILE_BYTES:
+            raise Unreadable(f"it expands past the limit of {WHOLE_FILE_BYTES // MIB} MiB a sample")
+        if fault := expansion_fault(packed, sum(sizes.values())):
+            raise Unreadable(fault)
         # The header is written last, so an evaluation that was killed has only its start.
         header = "header.json" if "header.json" in sizes else "_journal/start.json"
         if header not in sizes:

@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 
 from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
+from qagate.adapters.memory import parse_json
 from qagate.adapters.reports.common import iso_time
 from qagate.checks.evals.formats.common import amount, label, shaped, tokens, whole
 from qagate.checks.evals.records import Tokens, Trial, TrialStatus
@@ -93,7 +94,7 @@ def read(document: Document) -> Iterator[Item]:
 
 def _row(text: bytes, line: int) -> _Row:
     try:
-        return shaped(_Row, orjson.loads(text), "a row of promptfoo's output", line)
+        return shaped(_Row, parse_json(text), "a row of promptfoo's output", line)
     except orjson.JSONDecodeError as error:
         raise Unreadable(f"the line is not JSON: {error.msg}", line) from None
 

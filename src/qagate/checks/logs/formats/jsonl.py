@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 
 from qagate.adapters.document import Document
+from qagate.adapters.memory import parse_json
 from qagate.checks.logs.events import Block, Event
 from qagate.checks.logs.formats.base import Row, Translator
 from qagate.model.errors import Unreadable
@@ -63,10 +64,10 @@ def unreadable(error: Unreadable) -> Block:
 
 def _parsed(record: bytes) -> Any:
     try:
-        return orjson.loads(record)
+        return parse_json(record)
     except orjson.JSONDecodeError:
         # Logs that were joined have a byte-order mark at each seam, and JavaScript cuts emoji in half.
-        return orjson.loads(
+        return parse_json(
             re.sub(rb"\\u[dD][89a-fA-F]\w\w", rb"\\ufffd", record.removeprefix(b"\xef\xbb\xbf"))
         )
 
