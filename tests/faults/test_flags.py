@@ -18,8 +18,8 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs links, and nam
 
 BYTES = os.fsdecode(b"a\xff")
 # Every flag gets these.
-NOT_TEXT = [BYTES, f"out/{BYTES}.xml", f"k={BYTES}"]
-ALWAYS = [*NOT_TEXT, "out/loop", "9" * 30]
+NOT_JSON = [BYTES, f"out/{BYTES}.xml", f"k={BYTES}", "9" * 30]
+ALWAYS = [*NOT_JSON, "out/loop"]
 # And a seeded few of these; QAGATE_SWEEP=all gives it every one.
 OTHERS = [
     *("a\0b", "-1", "nan", "1e999", "9" * 5000, "9" * 400 + "d", "9" * 20 + "w", "0s", "²", "1/" + "9" * 30),
@@ -29,7 +29,7 @@ OTHERS = [
     *("=", f"{BYTES}=v", "k=" + "9" * 5000, "k=nan", "json=out/loop", f"json={BYTES}", "json=."),
     *("HEAD:qagate.yaml", "HEAD^{tree}", "@{", ":/", "\ufeff"),
 ]
-# What a command needs in order to get as far as using a flag. The value of a flag that is given twice is the last.
+# What a command needs in order to get as far as using a flag.
 NEEDS = {
     "run": ["--", "true"],
     "import": ["out/r.xml"],
@@ -61,8 +61,8 @@ COMMANDS = dict(leaves(typer.main.get_command(main.app)))
 def lines_for(name, values):
     yield from _lines(name, name.split(), values)
     if any("--format" in param.opts for param in COMMANDS[name].params):
-        # JSON is stricter than a terminal about what is text.
-        yield from _lines(name, [*name.split(), "--format=json"], lambda: NOT_TEXT)
+        # JSON is stricter than a terminal about text and numbers.
+        yield from _lines(name, [*name.split(), "--format=json"], lambda: NOT_JSON)
 
 
 def _lines(name, words, values):

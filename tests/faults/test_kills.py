@@ -50,7 +50,8 @@ def after_each_kill(project, *words):
     for step in count(1):
         copy = Sandbox(shutil.copytree(project.path, project.path.with_name(f"killed-{step}")))
         if (status := forked(copy, *words, watch=killer(str(copy.path), step))) != -signal.SIGKILL:
-            assert step > 2 and status in (0, 1)
+            assert step > 2
+            assert status in (0, 1)
             return
         yield copy
 
@@ -96,8 +97,8 @@ def test_an_edit_made_after_the_kill_is_not_written_over(folder, monkeypatch):
             raise KeyboardInterrupt
         rename(source, target)
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(os, "replace", stop_at_second)
+    monkeypatch.setattr(os, "replace", stop_at_second)
+    with pytest.raises(KeyboardInterrupt):
         write_together(folder.path, "job", {first: b"new", second: b"new"})
     folder.put({"b": "edited"})
     assert (finish_writing(folder.path, "job"), folder.text("b"), leftovers(folder)) == ([], "edited", [])

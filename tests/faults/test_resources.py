@@ -64,8 +64,7 @@ def test_a_bomb_is_refused_before_much_of_it_is_handed_on(folder):
     path = folder.put({"run.jsonl.zst": zstd.compress(ROW * MIB) * 100}).path / "run.jsonl.zst"
     sizes = []
     with pytest.raises(Unreadable, match="1 GiB and 250 times"):
-        for chunk in Document(path).chunks():
-            sizes.append(len(chunk))
+        sizes.extend(map(len, Document(path).chunks()))
     assert sum(sizes) <= 4 * MIB
 
 

@@ -59,7 +59,9 @@ def checklist(
     elif shown_as == "csv":
         if decision.candidate.dirty:
             console.warn("each row counts for the last commit, without the edits that are on disk")
-        console.emit(render.as_sheet(sheet_rows(project.setup, decision, items)))
+        console.emit(
+            render.as_sheet(sheet_rows(project.setup.catalog, decision, items, project.setup.policy.canaries))
+        )
     elif shown_as == "markdown":
         console.emit(render.as_markdown(decision, items))
     elif shown_as == "json":

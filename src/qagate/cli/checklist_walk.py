@@ -6,7 +6,9 @@ from contextlib import suppress
 
 from qagate.cli import console
 from qagate.cli.record import announce
+from qagate.commands.checklist import scenario_of
 from qagate.commands.record import ManualResult, record, tester
+from qagate.model.catalog import Scenario
 from qagate.model.checklist import ChecklistItem
 from qagate.model.errors import InputError
 from qagate.model.values import PASSES, Status, parse_status, plural
@@ -17,6 +19,10 @@ _KEYS = {"p": "passed", "f": "failed", "n": "not_applicable"}
 
 
 class Walk:
+    def _scenario(self, item: ChecklistItem) -> Scenario:
+        setup = self._project.setup
+        return scenario_of(item, setup.catalog, setup.policy.canaries)
+
     def __init__(self, project: Project, commit: str | None, by: str | None, ledger: str | None) -> None:
         self._project, self._commit, self._ledger = project, commit, ledger
         self._by = tester(project, by)
@@ -35,7 +41,7 @@ class Walk:
         )
 
     def _introduce(self, item: ChecklistItem, position: str) -> None:
-        expected = self._project.setup.catalog.scenarios[item.scenario.casefold()].expect
+        expected = self._scenario(item).expect
         notes = {
             "check that": item.assertion,
             "expect": ", ".join(f"{name} {value}" for name, value in expected.items()),
@@ -60,11 +66,11 @@ class Walk:
 
     def _entry(self, item: ChecklistItem, status: Status) -> ManualResult:
         """Asks only for what this status, this scenario and this gate need."""
-        scenario = self._project.setup.catalog.scenarios[item.scenario.casefold()]
+        scenario = self._scenario(item)
         signoff, passes, fails = self._project.gate.signoff, status in PASSES, status == "failed"
         names = dict.fromkeys((*scenario.expect, *scenario.same)) if passes else {}
         return ManualResult(
-            scenario=item.scenario,
+            scenario=scenario.id,
             status=status,
             commit=self._commit,
             level=item.levels[0] if len(item.levels) == 1 else None,

@@ -1,5 +1,8 @@
 """A decision as JSON."""
 
+import json
+from dataclasses import asdict
+
 import orjson
 
 from qagate.model.decision import Decision
@@ -11,4 +14,9 @@ def render(decision: Decision) -> str:
 
 def pretty(value: object) -> str:
     """Any dataclass or plain data."""
-    return orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE).decode()
+    try:
+        return orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE).decode()
+    except orjson.JSONEncodeError:
+        # An argument that is not UTF-8, or an integer past 64 bits. A ledger holds them in the same way.
+        text = json.dumps(value, default=asdict, ensure_ascii=False, indent=2)
+        return text.encode(errors="replace").decode() + "\n"
