@@ -241,6 +241,11 @@ OUTCOMES = {
     ),
     "messages: a hook": (messages("FAILED SKIPPED"), "failed", "a hook failed"),
     "messages: a step never ended": (messages("PASSED"), "failed", "`it works`"),
+    "messages: steps with no words": (
+        messages("PASSED FAILED").replace('"steps"', '"lost"'),
+        "failed",
+        "step 1 failed",
+    ),
     "messages: retried": (messages("PASSED FAILED", "PASSED PASSED"), "flaky"),
     "messages: retried unannounced": (messages("PASSED FAILED", "PASSED PASSED", says_retry=False), "flaky"),
     "messages: retried in vain": (messages("PASSED FAILED", "PASSED FAILED"), "failed"),
@@ -292,6 +297,7 @@ OUTCOMES = {
     "mocha: passed and then failed": (mocha([TWICE], [TWICE, TWICE], tests=[TWICE]), "failed", "multiple"),
     "mocha: namesakes": (mocha([mocha_test()], [TWICE], [mocha_test(duration=0)]), "passed failed skipped"),
     "mocha: a hook": (mocha([mocha_test()], [HOOK], tests=[mocha_test()]), "passed failed", "locked"),
+    "mocha: a list says more": (mocha([mocha_test(speed="fast")], tests=[mocha_test()]), "passed"),
     "mocha: in no list": (mocha(tests=[mocha_test()]), "failed"),
     "mocha: dry run": (mocha([NOT_TIMED]), "skipped"),
     **each(
@@ -457,6 +463,11 @@ def test_dates(tmp_path, name):
 )
 def test_a_decimal_comma(tmp_path, report):
     assert [result.duration for result in results(write(tmp_path, report))] == [0.5]
+
+
+def test_a_testng_row_answers_to_its_methods_id(tmp_path):
+    report = ng(ng_method("PASS", 1), ng_method(name="b"))
+    assert [one.former_id for one in results(write(tmp_path, report))] == ["shop.Pay::a", None]
 
 
 def test_each_named_test_of_a_testng_suite_is_an_env(tmp_path):

@@ -72,7 +72,11 @@ ROUTES = (
     Route(
         "reports.cucumber_messages", _json("meta", "source", "gherkinDocument", "testRunStarted"), defers=True
     ),
-    Route("reports.rspec", _json("version", "messages", "seed", "examples", "summary"), defers=True),
+    Route(
+        "reports.rspec",
+        _json("version", "messages", "seed", "examples", "profile", "summary", "summary_line"),
+        defers=True,
+    ),
     Route("reports.mocha", _json("stats", "tests", "pending", "failures", "passes"), defers=True),
     Route("reports.libtest", (ANY_JSON, TEXT), mark='"test_count"', defers=True),
     Route("reports.tap", (ANY_JSON, TEXT)),

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from typing import NamedTuple, TypeVar
 
 from qagate.adapters.base import Manifest
@@ -40,6 +41,8 @@ manifest = Manifest(
 
 _T = TypeVar("_T")
 _HOOK, _STEP = "h", "s"
+# The words of steps would take most of the memory. Past this many scenarios, a failed step is only numbered.
+_SCENARIOS_WITH_WORDS = 20_000
 
 
 def recognises(head: str) -> bool:
@@ -145,11 +148,12 @@ class _CucumberRun:
         uri, nodes = text(pickle, "uri"), texts(pickle, "astNodeIds") or [""]
         rule = self.rules.get(nodes[0], "")
         name = text(pickle, "name") + self.rows.pop(nodes[-1], "")
+        steps = children(pickle, "steps") if len(self.pickles) < _SCENARIOS_WITH_WORDS else []
         return _Pickle(
             test=self.namesakes.distinct(test_id(feature_path(uri), rule, name)),
             titles=shared((self.features.get(uri, ""),)),
             tags=shared(tuple(text(tag, "name") for tag in children(pickle, "tags"))),
-            steps=tuple(sys.intern(text(step, "text")) for step in children(pickle, "steps")),
+            steps=tuple(sys.intern(text(step, "text")) for step in steps),
         )
 
     def _finish_attempt(self, finished: Json) -> Result | None:
@@ -196,8 +200,8 @@ class _CucumberRun:
 
 
 def _result(attempt: _CaseAttempt, pickle: _Pickle, order: str) -> Result:
-    steps = iter(pickle.steps)
-    subjects = [step_named(next(steps, "")) if kind == _STEP else "a hook" for kind in order]
+    steps = iter(map(step_named, pickle.steps) if pickle.steps else (f"step {n}" for n in count(1)))
+    subjects = [next(steps, "a step") if kind == _STEP else "a hook" for kind in order]
     outcomes = []
     # Steps end in the order in which they were planned. One with no end has no status, which is a failure.
     for index in range(max(len(subjects), len(attempt.results))):

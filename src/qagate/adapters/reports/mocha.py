@@ -54,18 +54,24 @@ def read(document: Document) -> Iterator[Item]:
 def _entries(root: Json) -> Iterator[tuple[Json, Status | None]]:
     """Each test with its status, and then what only a list has, such as a hook that failed."""
     lists = {status: children(root, key, required=True) for key, status in _LISTS.items()}
-    # The lists hold exact copies, so tests that share a title still find their own.
-    left = {status: Counter(map(repr, entries)) for status, entries in lists.items()}
+    tests = children(root, "tests", required=True)
+    titles = Counter(text(test, "fullTitle") for test in tests)
+
+    def key(entry: Json) -> str:
+        # The lists hold exact copies, by which tests that share a title find their own.
+        title = text(entry, "fullTitle")
+        return title if titles[title] == 1 else repr(entry)
+
+    left = {status: Counter(map(key, entries)) for status, entries in lists.items()}
     seen = set()
-    for test in children(root, "tests", required=True):
-        copy = repr(test)
-        seen.add(copy)
-        found = next((status for status in left if left[status][copy]), None)
+    for test in tests:
+        seen.add(name := key(test))
+        found = next((status for status in left if left[status][name]), None)
         if found:
-            left[found][copy] -= 1
+            left[found][name] -= 1
         yield test, found
     for status in ("failed", "skipped"):
-        yield from ((entry, status) for entry in lists[status] if repr(entry) not in seen)
+        yield from ((entry, status) for entry in lists[status] if key(entry) not in seen)
 
 
 def _result(entry: Json, listed: Status | None, namesakes: Namesakes) -> Result:

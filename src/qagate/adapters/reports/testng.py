@@ -195,6 +195,8 @@ class _TestngReader(XmlReader):
                 Result(
                     status=one.status,
                     test=ids[key],
+                    # As in the JUnit files that TestNG writes beside this one, so one waiver serves both.
+                    former_id=name if ids[key] != name else None,
                     message=one.detail,
                     duration=one.duration,
                     time=one.time,
