@@ -19,11 +19,13 @@ RED = python(f"open('r.xml', 'w').write({junit_xml(a='<failure/>')!r})")
         pytest.param({"command": python("1")}, ["exit status"], id="another command"),
         pytest.param({"command": FINE}, ["exit status", "qagate run unit"], id="the suite's command"),
         pytest.param({"command": [*FINE, "-q"]}, ["exit status", "qagate run unit"], id="with more flags"),
-        pytest.param({"suite": "unit", "reports": ["no.xml"]}, ["prune --damaged"], id="incomplete"),
+        pytest.param(
+            {"suite": "unit", "reports": ["no.xml"]}, ["qagate void last --reason"], id="incomplete"
+        ),
         pytest.param(
             {"suite": "unit", "command": RED, "reports": ["r.xml", "no.xml"]},
             ["new code"],
-            id="incomplete with a failure, which prune would keep",
+            id="incomplete with a failure",
         ),
     ],
 )
@@ -47,6 +49,22 @@ def test_advice(repo, options, expected):
 def test_a_slip_is_refused_before_anything_runs(folder, args, fix):
     assert fix in folder.cli("run", *args, expect=2).stderr
     assert not (folder.path / "run.jsonl").exists()
+
+
+def test_a_partial_run_a_slip_and_a_pass_after_a_failure_are_explained(repo, monkeypatch):
+    test = "import os\ndef test_a(): assert 'BROKEN' not in os.environ\n"
+    repo.policy(suites={"unit": {"command": [sys.executable, "-m", "pytest"]}}, files={"test_a.py": test})
+
+    def said(*words):
+        project, options = project_of(repo), running.RunOptions(suite="unit", command=words)
+        return "\n".join(running.advice(project, options, running.run(project, options)))
+
+    assert "partial, narrowed by `-k a`" in said("-k", "a")
+    assert "tested nothing" in said("--no-such-flag")
+    monkeypatch.setenv("BROKEN", "1")
+    assert "qagate void last --reason" in said()
+    monkeypatch.delenv("BROKEN")
+    assert f"qagate void {rows(repo, 'run')[-1]['id']} --reason" in said()
 
 
 def test_a_collection_error_starts_with_its_cause(repo):

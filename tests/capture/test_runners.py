@@ -1,11 +1,15 @@
 """Real Jest, Vitest, Playwright and Go, with no --report."""
 
+import re
 import shutil
 import signal
+import subprocess
 
 import pytest
 from capture.driving import posix_only, rows, run, started, statuses
 from harness import ROOT, codes
+
+from qagate.text.runner_calls import find_runner
 
 MODULES = ROOT / "tests/node/node_modules"
 COMMANDS = {
@@ -63,6 +67,39 @@ def test_a_crash_blocks(repo, runner):
     assert codes(repo.verify()) & {"run-incomplete", "run-failed", "test-failed"}
 
 
+@pytest.mark.parametrize("slip", [["--no-such-flag"], ["no-such-file"]], ids=["a flag", "a path"])
+def test_a_slip_tested_nothing(repo, runner, slip):
+    assert run(repo, [*runner(""), *slip]).status != 0
+    assert rows(repo, "end")[0]["tested_nothing"]
+    assert not statuses(repo)
+
+
+@pytest.mark.parametrize("broken", ["config", "test"])
+def test_a_file_that_fails_to_load_is_no_slip(repo, runner, broken):
+    command = runner("" if broken == "config" else "(")
+    if broken == "config":
+        repo.put({f"{find_runner(command).runner.name}.config.js": "throw new Error('no database')"})
+    assert run(repo, [*command, "pay"]).status != 0
+    assert "tested_nothing" not in rows(repo, "end")[0]
+
+
+def test_every_flag_in_the_runners_help_is_known(repo, runner):
+    command = runner("")
+    shown = subprocess.run([*command, "--help"], cwd=repo.path, capture_output=True, text=True, check=True)
+    flags = re.findall(r"(?m)^(?: {2}(?:-\w, )?| {6})(--[\w.-]+)", shown.stdout)
+    known = find_runner(command).runner
+    assert len(flags) > 20
+    assert [flag for flag in flags if not known.knows(known.spelling(flag))] == []
+
+
+@pytest.mark.parametrize("runner", ["playwright"], indirect=True)
+def test_playwright_keeps_its_configured_reporters_and_reports_under_a_cleared_environment(repo, runner):
+    _node, *command = runner("")
+    repo.put({"playwright.config.js": "module.exports = {reporter: [['junit', {outputFile: 'own.xml'}]]}"})
+    assert run(repo, ["env", "-i", shutil.which("node"), *command]).counts == {"passed": 2}
+    assert "PAY-01" in repo.text("own.xml")
+
+
 @posix_only
 @pytest.mark.skipif(signal.getsignal(signal.SIGINT) == signal.SIG_IGN, reason="SIGINT is ignored here")
 def test_ctrl_c_blocks_until_the_command_is_run_again(repo, runner):
@@ -82,3 +119,22 @@ def test_go(repo):
     assert statuses(repo) == {"TestPay01": "passed", "TestOther": "failed"}
     assert "no refund" in done.stdout
     assert '"Action"' not in done.stdout
+
+
+@pytest.mark.skipif(not shutil.which("go"), reason="needs Go")
+@pytest.mark.parametrize(
+    ("args", "files", "is_slip"),
+    [
+        pytest.param(["-no-such-flag"], {}, True, id="an unknown flag"),
+        pytest.param(["-count=x"], {}, True, id="a bad value"),
+        pytest.param(["./no-such-folder"], {}, True, id="a package that is not there"),
+        pytest.param(["./no-such-folder/..."], {}, True, id="a pattern that matches none"),
+        pytest.param(["-run", "NoSuchTest"], {}, True, id="a filter that matches none"),
+        pytest.param([], {"go.mod": "junk"}, False, id="a broken go.mod"),
+        pytest.param([], {"pay.go": 'package pay\nimport _ "nowhere"'}, False, id="a missing import"),
+    ],
+)
+def test_go_slips(repo, args, files, is_slip):
+    repo.commit({"go.mod": "module pay\n", "pay_test.go": GO_TESTS, **files})
+    run(repo, ["go", "test", "-vet=off", *args])
+    assert rows(repo, "end")[0].get("tested_nothing", False) == is_slip

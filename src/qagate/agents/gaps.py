@@ -10,6 +10,7 @@ from qagate.model.codes import CODES, is_about
 from qagate.model.decision import Obligation
 from qagate.model.finding import Finding
 from qagate.model.policy import Policy
+from qagate.text.command_line import any_filling
 
 # In place of a code, for a suite that is asked for by name.
 ASKED = "asked"
@@ -63,7 +64,8 @@ def _wanted(finding: Finding, obligation: Obligation | None, seen: Observation) 
         yield from (([name], dict(cell)) for cell in cells)
     elif finding.code == "evidence-missing":
         for name, suite in suites.items():
-            written = (project.workspace.shown(project.folder / one) for one in (*suite.report, *suite.log))
+            outputs = map(any_filling, (*suite.report, *suite.log))
+            written = (project.workspace.shown(project.folder / one) for one in outputs)
             if finding.subject in written:
                 yield [name], {}
     elif finding.code == "evidence-stale":

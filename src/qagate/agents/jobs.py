@@ -9,7 +9,7 @@ from qagate.commands.run import suite_command
 from qagate.model.policy import Policy
 from qagate.model.values import Pairs, pairs, pairs_text
 from qagate.project.opening import Project
-from qagate.text.command_line import filled, keys_in
+from qagate.text.command_line import filled, keys_in, takes_a_shard
 
 
 class Job(NamedTuple):
@@ -34,7 +34,11 @@ def jobs_for(policy: Policy, name: str, cell: Mapping[str, str]) -> Iterator[Job
     suite = policy.suites.get(name)
     if suite is None or suite.command is None:
         return
-    keys = keys_in([suite.command] if isinstance(suite.command, str) else suite.command) - {"os", *suite.env}
+    words = [suite.command] if isinstance(suite.command, str) else suite.command
+    keys, outputs = keys_in(words) - {"os", *suite.env}, (*suite.report, *suite.log)
+    # Only whoever cuts the shards knows how many there are. And a key that only names a report is a label.
+    if takes_a_shard([*words, *outputs]) or not keys_in(outputs) <= {"os", *suite.env, *keys}:
+        return
     for own in map(dict, suite.matrix.cells):
         labels = ({"os": this_os()}, suite.env, own, cell)
         known = {key: value for some in labels for key, value in some.items()}

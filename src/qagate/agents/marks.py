@@ -8,6 +8,7 @@ from typing import NamedTuple
 from qagate.capture.destination import default_ledger
 from qagate.checks.kind import file_kinds
 from qagate.project.opening import Project
+from qagate.text.command_line import any_filling
 from qagate.world.candidate import CandidateFiles
 from qagate.world.discovery import expand_all, walk
 from qagate.world.repo import Listing
@@ -30,7 +31,7 @@ def marks_of(project: Project) -> Marks:
         for name in kind.file_names(check)
     ]
     named = [default_ledger(project), *expand_all([*project.evidence, *of_checks], project.folder)]
-    outputs = (name for suite in policy.suites.values() for name in (*suite.report, *suite.log))
+    outputs = (any_filling(name) for suite in policy.suites.values() for name in (*suite.report, *suite.log))
     candidate = CandidateFiles(workspace)
     source = dict(candidate.listing)
     # Files only: a folder that holds evidence may hold source as well.

@@ -11,6 +11,7 @@ from qagate.capture.ledger import Row
 from qagate.capture.transcript import Transcript
 from qagate.model.values import SPELLINGS, plural
 from qagate.project.opening import DEFAULT_LEDGER, Project
+from qagate.text.command_line import any_filling
 from qagate.world.discovery import expand, walk
 
 
@@ -56,7 +57,8 @@ class RunOutcome:
 
 def default_ledger(project: Project) -> Path:
     """One that a plain `qagate verify` will read, if the policy's `evidence` leaves room for one."""
-    taken = {name for suite in project.setup.policy.suites.values() for name in (*suite.report, *suite.log)}
+    suites = project.setup.policy.suites.values()
+    taken = {any_filling(name) for suite in suites for name in (*suite.report, *suite.log)}
     found = [path for name in project.evidence if name not in taken for path in _ledgers_for(project, name)]
     # The usual name wins wherever it is listed.
     return min(found, key=lambda path: path.name != DEFAULT_LEDGER, default=project.folder / DEFAULT_LEDGER)

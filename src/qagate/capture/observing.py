@@ -22,6 +22,7 @@ from qagate.model.values import some_of
 from qagate.project.evidence import EvidenceFile, gather, members
 from qagate.project.inputs import read_items
 from qagate.project.opening import Project
+from qagate.text.command_line import any_filling
 from qagate.world.artifacts import sha256_of
 from qagate.world.discovery import expand
 from qagate.world.workspace import real_path
@@ -206,7 +207,8 @@ class ObservedRun:
         """Wherever this run or any suite leaves evidence."""
         project, job = self._project, self._job
         suites = project.setup.policy.suites.values()
-        names = [*project.evidence, *(name for suite in suites for name in (*suite.report, *suite.log))]
+        outputs = (any_filling(name) for suite in suites for name in (*suite.report, *suite.log))
+        names = [*project.evidence, *outputs]
         return [*job.reports, *job.logs, *((project.folder, name) for name in names)]
 
     def _reached(self) -> list[Path]:

@@ -32,6 +32,7 @@ class Exit(NamedTuple):
     error: str | None = None
     # The signal that was sent to qagate meanwhile.
     signal: int | None = None
+    has_started: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +54,7 @@ def execute(launch: Launch, meanwhile: Callable[[], None] = lambda: None) -> Exi
         except (OSError, ValueError) as error:
             code = NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_RUNNABLE
             cause = getattr(error, "strerror", None) or error
-            return Exit(code, f"`{launch.words[0]}` could not be started: {cause}")
+            return Exit(code, f"`{launch.words[0]}` could not be started: {cause}", has_started=False)
         stopped = True
         try:
             timed_out = _wait(process, launch.timeout, received, meanwhile)

@@ -1,7 +1,6 @@
 """How to ask the common test runners for a report. The extra words never reach a run's `command`."""
 
 import os
-import re
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -9,122 +8,116 @@ from typing import NamedTuple
 
 import orjson
 
-# What may stand before a runner, as in `uv run python -m pytest`. In `pip install pytest`, it is not run.
-_LAUNCHER = re.compile(
-    r"(python|pypy)[\d.]*|py|coverage|uvx?|poetry|pipenv|pdm|hatch|pixi|node|npx|pnpm|yarn|bunx|env|xvfb-run"
-    r"|run|exec|dlx"
-)
-_TAKES_A_VALUE = frozenset(
-    {"-W", "-X", "-p", "--package", "--with", "--extra", "--group", "--python", "--filter", "--source"}
-)
+from qagate.capture.runner_env import is_inherited, value_for, with_module_path, with_variable
+from qagate.text.runner_calls import RunnerCall, find_runner, loose_words, read_args
+from qagate.text.runner_flags import GO, PYTEST
+from qagate.text.selection import runners_of, telling_words
+
+_PLAYWRIGHT_REPORT = "PLAYWRIGHT_JSON_OUTPUT_FILE"
 
 
 class Asked(NamedTuple):
     """The command to run, and the report that it will then write."""
 
     words: list[str]
-    report: str
+    report: str | None
     env: Mapping[str, str] = {}
     # For a runner whose report is its standard output: what to show of each line.
     shown: Callable[[bytes], bytes] | None = None
 
 
-class _Call(NamedTuple):
-    """A command, cut after the runner's name, and an empty folder for the report."""
-
-    head: list[str]
-    args: list[str]
-    scratch: Path
-
-    def with_flags(self, *flags: str) -> list[str]:
-        """Last, so that they win and take no other word as a value, but before any `--`."""
-        end = self.args.index("--") if "--" in self.args else len(self.args)
-        return [*self.head, *self.args[:end], *flags, *self.args[end:]]
-
-    def values(self, *flags: str) -> list[str]:
-        found = []
-        for word, following in zip(self.args, [*self.args[1:], ""], strict=False):
-            name, equals, value = word.partition("=")
-            if name in flags:
-                found.append(value if equals else following)
-        return found
+def ask_for_report(words: Sequence[str], folder: Path, scratch: Path, *, has_own: bool) -> Asked:
+    """`has_own` says that the user named a report, so that only what helps beside it is added."""
+    call = find_runner(words)
+    if call is None or (has_own and call.runner not in (PYTEST, GO)):
+        return Asked(list(words), None)
+    if call.runner is GO and has_own:
+        return Asked(_go_words(call), None)
+    return _ASKS[call.runner.name](call, folder, scratch)
 
 
-def ask_for_report(words: Sequence[str], scratch: Path) -> Asked | None:
-    """None if the command is not a runner that qagate knows."""
-    if found := _find_runner(words):
-        end, ask = found
-        return ask(_Call(list(words[:end]), list(words[end:]), scratch))
-    return None
+def env_flags_for(words: Sequence[str]) -> list[str]:
+    """The words that qagate's own environment adds to the runner's, as far as they choose tests or stop."""
+    return [
+        word
+        for runner in runners_of(words)
+        if runner.variable and is_inherited(words, runner.variable)
+        for word in telling_words(runner, os.environ.get(runner.variable, ""))
+    ]
 
 
-def is_known_runner(words: Sequence[str]) -> bool:
-    return _find_runner(words) is not None
+def _with_flags(call: RunnerCall, *flags: str) -> list[str]:
+    """Last, so that they win and take no other word as a value, but before any `--`."""
+    end = call.args.index("--") if "--" in call.args else len(call.args)
+    return [*call.head, *call.args[:end], *flags, *call.args[end:]]
 
 
-def _find_runner(words: Sequence[str]) -> tuple[int, Callable[[_Call], Asked]] | None:
-    """Where the runner's name ends, and how to ask it."""
-    for index, word in enumerate(words):
-        if index and words[index - 1] in _TAKES_A_VALUE:
-            continue
-        name = _program(word)
-        for runner, ask in _RUNNERS.items():
-            end = index + len(runner)
-            if (name, *words[index + 1 : end]) == runner:
-                return end, ask
-        if not (_LAUNCHER.fullmatch(name) or re.match(r"-|\w+=", word)):
-            break
-    return None
+def _values(call: RunnerCall, *flags: str) -> list[str]:
+    return [arg.value or "" for arg in read_args(call.runner, call.args) if arg.flag in flags]
 
 
-def _program(word: str) -> str:
-    name = re.split(r"[/\\]", word.replace("\\", "/").removesuffix("/test/cli.js"))[-1].lower()
-    return re.sub(r"(\.(exe|cmd|bat|[cm]?js)|@.*)$", "", name.removeprefix("@"))
-
-
-def _pytest(call: _Call) -> Asked:
+def _pytest(call: RunnerCall, folder: Path, scratch: Path) -> Asked:
     # Its environment may have neither qagate nor any reporter, and JUnit XML hides reruns and deselection.
-    shutil.copy(Path(__file__).with_name("pytest_reporter.py"), call.scratch / "qagate_reporter.py")
-    # First, or a run inside another run's tests would load the outer copy and overwrite its report.
-    path = os.pathsep.join(filter(None, [str(call.scratch), os.environ.get("PYTHONPATH")]))
-    words = [*call.head, "-p", "qagate_reporter", *call.args]
-    return Asked(words, str(call.scratch / "qagate_reporter.jsonl"), {"PYTHONPATH": path})
+    shutil.copy(Path(__file__).with_name("pytest_reporter.py"), scratch / "qagate_reporter.py")
+    head, env = with_module_path(call.head, folder, scratch)
+    return Asked([*head, "-p", "qagate_reporter", *call.args], str(scratch / "qagate_reporter.jsonl"), env)
 
 
-def _playwright(call: _Call) -> Asked:
-    reporters = (call.values("--reporter") or ["list"])[-1].split(",")
-    report = os.environ.get("PLAYWRIGHT_JSON_OUTPUT_FILE") or str(call.scratch / "playwright.json")
-    flag = "--reporter=" + ",".join(dict.fromkeys([*reporters, "json"]))
-    return Asked(call.with_flags(flag), report, {"PLAYWRIGHT_JSON_OUTPUT_FILE": report})
+def _playwright(call: RunnerCall, folder: Path, scratch: Path) -> Asked:
+    report = value_for(call.head, _PLAYWRIGHT_REPORT) or str(scratch / "playwright.json")
+    head, env = with_variable(call.head, _PLAYWRIGHT_REPORT, report)
+    named = _values(call, "--reporter")
+    # `--reporter` takes the place of those in the configuration file, and `--add-reporter` does not.
+    adds = not named and _can_add_reporter(folder)
+    flag, own = (
+        ("--add-reporter", _values(call, "--add-reporter")) if adds else ("--reporter", named or ["list"])
+    )
+    reporters = dict.fromkeys([*(own[-1].split(",") if own else ()), "json"])
+    return Asked(_with_flags(call._replace(head=head), f"{flag}={','.join(reporters)}"), report, env)
 
 
-def _jest(call: _Call) -> Asked:
-    flags = [] if "--json" in call.args else ["--json"]
-    if own := call.values("--outputFile", "--output-file"):
-        return Asked(call.with_flags(*flags), own[-1])
-    report = str(call.scratch / "jest.json")
-    return Asked(call.with_flags(*flags, f"--outputFile={report}"), report)
+def _can_add_reporter(folder: Path) -> bool:
+    """Whether the project's Playwright is recent enough to have the flag."""
+    programs = (one / "node_modules/playwright/lib/program.js" for one in (folder, *folder.parents))
+    program = next(filter(os.path.isfile, programs), None)
+    return program is not None and b"--add-reporter" in program.read_bytes()
 
 
-def _vitest(call: _Call) -> Asked:
+def _jest(call: RunnerCall, _folder: Path, scratch: Path) -> Asked:
+    flags = [] if _values(call, "--json") else ["--json"]
+    if own := _values(call, "--outputfile"):
+        return Asked(_with_flags(call, *flags), own[-1])
+    report = str(scratch / "jest.json")
+    return Asked(_with_flags(call, *flags, f"--outputFile={report}"), report)
+
+
+def _vitest(call: RunnerCall, _folder: Path, scratch: Path) -> Asked:
     # On a terminal it would otherwise keep watching.
-    flags = [] if {"run", "--run"} & set(call.args) else ["--run"]
-    reporters = call.values("--reporter", "--reporters")
-    if own := call.values("--outputFile", "--outputFile.json"):
-        return Asked(call.with_flags(*flags), own[-1])
+    flags = [] if _values(call, "run", "--run") else ["--run"]
+    reporters = _values(call, "--reporter", "--reporters")
+    if own := _values(call, "--outputfile", "--outputfile.json"):
+        return Asked(_with_flags(call, *flags), own[-1])
     flags += [] if reporters else ["--reporter=default"]
     flags += [] if "json" in reporters else ["--reporter=json"]
-    report = str(call.scratch / "vitest.json")
-    return Asked(call.with_flags(*flags, f"--outputFile.json={report}"), report)
+    report = str(scratch / "vitest.json")
+    return Asked(_with_flags(call, *flags, f"--outputFile.json={report}"), report)
 
 
-def _go(call: _Call) -> Asked:
-    report = str(call.scratch / "go-test.jsonl")
-    if {"-json", "--json", "-json=true"} & set(call.args):
-        return Asked([*call.head, *call.args], report, shown=lambda line: line)
+def _go(call: RunnerCall, _folder: Path, scratch: Path) -> Asked:
+    report = str(scratch / "go-test.jsonl")
+    if _values(call, "-json"):
+        return Asked(_go_words(call), report, shown=lambda line: line)
+    return Asked(_go_words(call, "-json"), report, shown=_go_output)
+
+
+def _go_words(call: RunnerCall, *flags: str) -> list[str]:
+    args = read_args(GO, call.args)
+    inherited = read_args(GO, loose_words(value_for(call.head, "GOFLAGS") or ""))
+    # With no count, Go may give an earlier run's results, whatever has changed outside its own files.
+    count = [] if any(arg.flag == "-count" for arg in (*inherited, *args)) else ["-count=1"]
     # Go wants -C before every other flag.
-    first = 2 if call.args[:1] == ["-C"] else 0
-    return Asked([*call.head, *call.args[:first], "-json", *call.args[first:]], report, shown=_go_output)
+    first = len(args[0].words) if args and args[0].flag == "-C" else 0
+    return [*call.head, *call.args[:first], *flags, *count, *call.args[first:]]
 
 
 def _go_output(line: bytes) -> bytes:
@@ -134,11 +127,10 @@ def _go_output(line: bytes) -> bytes:
         return line
 
 
-_RUNNERS: dict[tuple[str, ...], Callable[[_Call], Asked]] = {
-    ("pytest",): _pytest,
-    ("py.test",): _pytest,
-    ("playwright", "test"): _playwright,
-    ("jest",): _jest,
-    ("vitest",): _vitest,
-    ("go", "test"): _go,
+_ASKS: dict[str, Callable[[RunnerCall, Path, Path], Asked]] = {
+    "pytest": _pytest,
+    "playwright": _playwright,
+    "jest": _jest,
+    "vitest": _vitest,
+    "go": _go,
 }

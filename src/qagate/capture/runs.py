@@ -1,6 +1,7 @@
 """The run records of a ledger: naming a new one, finding the one it retries, and telling if it is going."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -10,13 +11,15 @@ from filelock import FileLock, Timeout
 
 from qagate.adapters.document import Document
 from qagate.capture.ledger import Row, parsed, redacted
-from qagate.model.errors import Unreadable
+from qagate.model.errors import InputError, Unreadable
 from qagate.model.values import time_text
 from qagate.world.state import state_folder, state_path
 from qagate.world.workspace import real_path
 
 # Comparing a source costs a listing of its files, so only this many are compared by content.
 _SOURCES_COMPARED = 2
+# Spares parsing the results, which are nearly all of a ledger.
+_FRAME = re.compile(rb'"type"\s*:\s*"(?:run|end|void)"')
 
 
 def new_run(provenance: str, shard: tuple[int, int] | None, **fields: object) -> Row:
@@ -34,12 +37,21 @@ def now_text() -> str:
 
 
 def runs_in(ledger: Path, canaries: Sequence[str] = ()) -> Iterator[Row]:
+    return (row for row in _frames_in(ledger, canaries) if row["type"] == "run")
+
+
+def ends_in(ledger: Path, canaries: Sequence[str]) -> dict[str, Row]:
+    return {str(row.get("run")): row for row in _frames_in(ledger, canaries) if row["type"] == "end"}
+
+
+def _frames_in(ledger: Path, canaries: Sequence[str]) -> Iterator[Row]:
+    """The records that are about a run as a whole."""
     # Damage is for `verify` to report.
     with suppress(Unreadable):
         if ledger.is_file():
             for _, lines in Document(ledger, canaries=canaries).line_blocks():
-                rows = (parsed(line) for line in lines if b'"id"' in line)
-                yield from (row for row in rows if row and row.get("type") == "run")
+                rows = map(parsed, filter(_FRAME.search, lines))
+                yield from (row for row in rows if row and row.get("type") in ("run", "end", "void"))
 
 
 def with_retry(
@@ -50,17 +62,38 @@ def with_retry(
     any_command: bool = False,
     canaries: Sequence[str] = (),
 ) -> Row:
-    """`run`, naming the last run of the same job and source. `is_same` knows a source under another name."""
-    same_job = [earlier for earlier in runs_in(ledger, canaries) if _job(earlier) == _job(run)]
+    """`run`, naming the last run of the same job and source. `is_same` knows a source under another name.
+
+    With `any_command` the user asked for a retry, so it is an error if there is nothing to retry.
+    """
     compared: list[object] = []
-    for earlier in reversed(same_job):
+    for earlier in _retriable(run, list(_frames_in(ledger, canaries)), any_command):
         source = _source(earlier)
         is_new = source not in compared and len(compared) < _SOURCES_COMPARED
         if source == _source(run) or (is_new and is_same(earlier)):
             return {**run, "retries": earlier.get("id")}
         if is_new:
             compared.append(source)
+    if any_command:
+        raise InputError(
+            f"there is nothing to retry: `{run.get('suite')}` has no run on this source "
+            "with the same shard, level and env",
+            fix="run the suite without --retry; after an edit, it needs a whole run",
+        )
     return run
+
+
+def _retriable(run: Row, frames: list[Row], any_command: bool) -> list[Row]:
+    """The runs of the same job that are not voided, the one to prefer first."""
+    voided = {str(row.get("run")) for row in frames if row["type"] == "void"}
+    idle = {str(row.get("run")) for row in frames if row["type"] == "end" and row.get("tested_nothing")}
+    found = [
+        row
+        for row in reversed(frames)
+        if row["type"] == "run" and str(row.get("id")) not in voided and _is_same_job(row, run, any_command)
+    ]
+    # A run that tested nothing must not hide the failures of the one before it.
+    return sorted(found, key=lambda row: str(row.get("id")) in idle)
 
 
 @contextmanager
@@ -87,9 +120,16 @@ def still_going(ledger: Path) -> set[str]:
     return alive
 
 
+def _is_same_job(one: Row, other: Row, any_command: bool) -> bool:
+    # A run that states no folder belongs to every policy.
+    if one.get("folder") and other.get("folder") and one["folder"] != other["folder"]:
+        return False
+    return _job(one) == _job(other) and (any_command or one.get("command") == other.get("command"))
+
+
 def _job(run: Row) -> list[object]:
     level = str(run.get("level") or "").casefold()
-    return [level, *(run.get(name) or None for name in ("suite", "command", "shard", "env"))]
+    return [level, *(run.get(name) or None for name in ("suite", "shard", "env"))]
 
 
 def _source(run: Row) -> list[object]:

@@ -55,8 +55,14 @@ def run(
     timeout: Annotated[
         str | None, Option(metavar="T", help="End the command after this long, such as 90s or 20m.")
     ] = None,
+    retry: Annotated[
+        bool, Option("--retry", help="Retry the suite's last run on this source, whatever its command was.")
+    ] = False,
     ledger: flags.Ledger = None,
     policy: flags.Policy = None,
+    policy_from: Annotated[
+        str | None, Option(metavar="REF", help="Take the suite from the policy of this trusted revision.")
+    ] = None,
     shown_as: flags.Format = "text",
 ) -> None:
     """Run a suite or a command, and record it as evidence."""
@@ -73,9 +79,10 @@ def run(
         shard=flags.parsed(shard, parse_shard, "--shard"),
         timeout=flags.parsed(timeout, parse_duration, "--timeout"),
         ledger=ledger,
+        is_retry=retry,
         output_to_stderr=shown_as == "json",
     )
-    project = open_project(Options(policy=policy))
+    project = open_project(Options(policy=policy, policy_from=policy_from))
     suites = project.setup.policy.suites
     if suite and options.command and suites and suite not in suites:
         console.warn(f"the policy has no suite `{suite}`; {nearest(suite, suites)}")

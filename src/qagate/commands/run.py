@@ -1,5 +1,6 @@
 """Runs a command and records it as evidence."""
 
+import glob
 import re
 import shlex
 import signal
@@ -8,17 +9,26 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
+from qagate.capture import runs
 from qagate.capture.cells import this_os
 from qagate.capture.destination import RunOutcome, chosen_ledger, command_in
+from qagate.capture.ledger import Row
 from qagate.capture.observing import RunSpec, observed
 from qagate.capture.process import STDERR, Exit, Launch, execute, execute_into
-from qagate.capture.runners import ask_for_report, is_known_runner
+from qagate.capture.runners import Asked, ask_for_report, env_flags_for
+from qagate.capture.slips import Slips
 from qagate.model.errors import InputError, nearest
 from qagate.model.policy import Suite
 from qagate.project.opening import Project
 from qagate.text import command_line
 from qagate.text.command_line import filled
+from qagate.text.runner_calls import find_runner, loose_words
+from qagate.text.secrets import redact
+from qagate.text.selection import gives_up, is_known_runner, narrowing
+
+_REASON = '--reason "…"'
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,6 +45,7 @@ class RunOptions:
     shard: tuple[int, int] | None = None
     timeout: float | None = None
     ledger: str | None = None
+    is_retry: bool = False
     # For a caller whose own standard input and output carry something else.
     output_to_stderr: bool = False
 
@@ -64,42 +75,99 @@ def run(project: Project, options: RunOptions) -> RunOutcome:
     return _run(project, options)[0]
 
 
+class _Command(NamedTuple):
+    """What a run starts, and where."""
+
+    words: Sequence[str]
+    folder: Path
+    # As the run records it.
+    line: str
+    # The suite's command, if the words begin with that because they came from the policy.
+    from_policy: str | None
+    env_flags: Sequence[str]
+
+
 def _run(project: Project, options: RunOptions) -> tuple[RunOutcome, Exit]:
-    suite = project.setup.policy.suites.get(options.suite or "", Suite())
-    words = options.command or filled(
-        suite_command(project, options.suite), {"os": this_os(), **suite.env, **options.env}, options.shard
-    )
-    folder = project.workspace.cwd if options.command else project.folder
-    job = _job(project, options, suite, command_in(project, folder, shlex.join(words)))
-    launch = Launch(words, folder, timeout=suite.timeout if options.timeout is None else options.timeout)
-    if options.output_to_stderr:
-        launch = replace(launch, stdin=subprocess.DEVNULL, stdout=STDERR)
+    suite, command = _suite(project, options), _command(project, options)
+    job = _job(project, options, command)
     with TemporaryDirectory(prefix="qagate-", ignore_cleanup_errors=True) as scratch:
-        asked = None if job.reports else ask_for_report(words, Path(scratch))
-        if asked:
-            job = replace(job, reports=[(folder, asked.report)], scratch=Path(scratch))
-            launch = replace(launch, words=asked.words, env=asked.env)
+        asked = ask_for_report(command.words, command.folder, Path(scratch), has_own=bool(job.reports))
+        slips = _slips(project, options, command, asked)
+        job = replace(job, scratch=Path(scratch), is_slip=slips.is_slip if slips else None)
+        if asked.report and not job.reports:
+            job = replace(job, reports=[(command.folder, asked.report)])
+        timeout = suite.timeout if options.timeout is None else options.timeout
+        launch = Launch(asked.words, command.folder, asked.env, timeout)
+        if options.output_to_stderr:
+            launch = replace(launch, stdin=subprocess.DEVNULL, stdout=STDERR)
         with observed(project, job) as observation:
             ending = (
-                execute_into(launch, asked.report, asked.shown) if asked and asked.shown else execute(launch)
+                execute_into(launch, asked.report, asked.shown)
+                if asked.report and asked.shown
+                else execute(launch)
             )
-            return observation.finish(ending.code, ending.error), ending
+            if slips:
+                slips.drop_false_failures(Path(scratch))
+            return observation.finish(ending.code, ending.error, has_started=ending.has_started), ending
 
 
-def _job(project: Project, options: RunOptions, suite: Suite, command: str) -> RunSpec:
-    def placed(given: Sequence[str], own: Sequence[str]) -> list[tuple[Path, str]]:
-        return [(project.workspace.cwd if given else project.folder, name) for name in given or own]
+def _suite(project: Project, options: RunOptions) -> Suite:
+    return project.setup.policy.suites.get(options.suite or "", Suite())
+
+
+def _env(project: Project, options: RunOptions) -> dict[str, str]:
+    return {"os": this_os(), **_suite(project, options).env, **options.env}
+
+
+def _command(project: Project, options: RunOptions) -> _Command:
+    words, folder, from_policy = options.command, project.workspace.cwd, None
+    if not words or words[0].startswith("-"):
+        if words and options.suite is None:
+            fix = "name the suite whose command it is added to, or write the whole command"
+            raise InputError(f"`{words[0]}` is a flag, and not a command", fix=fix)
+        own = filled(suite_command(project, options.suite), _env(project, options), options.shard)
+        words, folder, from_policy = (*own, *words), project.folder, shlex.join(own)
+    line = command_in(project, folder, shlex.join(words))
+    return _Command(words, folder, line, from_policy, env_flags_for(words))
+
+
+def _suite_line(project: Project, options: RunOptions) -> str | None:
+    own = _suite(project, options).command
+    return None if own is None else command_line.suite_line(own, _env(project, options), options.shard)
+
+
+def _slips(project: Project, options: RunOptions, command: _Command, asked: Asked) -> Slips | None:
+    call = find_runner(command.words)
+    if call is None:
+        return None
+    own = _suite_line(project, options) or ""
+    is_narrowed = narrowing(command.line, command.env_flags, own, is_shard=False) is not None
+    return Slips(call, loose_words(own), is_narrowed, command.folder / asked.report if asked.report else None)
+
+
+def _job(project: Project, options: RunOptions, command: _Command) -> RunSpec:
+    suite = _suite(project, options)
+
+    def placed(given: Sequence[str], own: Sequence[str], key: str) -> list[tuple[Path, str]]:
+        if given:
+            return [(project.workspace.cwd, name) for name in given]
+        env = {name: glob.escape(value) for name, value in _env(project, options).items()}
+        return [(project.folder, name) for name in filled(own, env, options.shard, what=f"the `{key}`")]
 
     return RunSpec(
         ledger=chosen_ledger(project, options.ledger),
-        suite=options.suite or _without_shard(command, options.shard),
-        command=command,
+        suite=options.suite or _without_shard(command.line, options.shard),
+        command=command.line,
         level=options.level or suite.level,
         env={**suite.env, **options.env},
         facts=options.facts,
         shard=options.shard,
-        reports=placed(options.reports, suite.report),
-        logs=placed(options.logs, suite.log),
+        reports=placed(options.reports, suite.report, "report"),
+        logs=placed(options.logs, suite.log, "log"),
+        suite_command=command.from_policy,
+        env_flags=command.env_flags,
+        is_retry=options.is_retry,
+        gives_up=gives_up(command.words, command.env_flags),
     )
 
 
@@ -130,10 +198,9 @@ def suite_command(project: Project, name: str | None) -> Sequence[str]:
 def advice(project: Project, options: RunOptions, outcome: RunOutcome) -> Iterator[str]:
     """What a person might not expect of the run, before the gate tells them."""
     suites = project.setup.policy.suites
-    if outcome.error and outcome.counts.keys() & {"failed", "flaky"}:
-        yield "fix the fault or the test, and run it again on the new code"
-    elif outcome.error:
-        yield "run the same command again, or drop the run with `qagate prune --damaged`"
+    yield from _ways_out(project, options, outcome)
+    if options.suite in suites and not outcome.error:
+        yield from _if_partial(project, options)
     if options.suite in suites:
         return
     if not (outcome.error or options.reports or options.logs or is_known_runner(options.command)):
@@ -145,6 +212,46 @@ def advice(project: Project, options: RunOptions, outcome: RunOutcome) -> Iterat
                     f"this run does not count for the suite `{name}`, "
                     f"which the gate needs: `qagate run {name}`"
                 )
+
+
+def _ways_out(project: Project, options: RunOptions, outcome: RunOutcome) -> Iterator[str]:
+    if not (outcome.status or outcome.retries):
+        return
+    ends = runs.ends_in(chosen_ledger(project, options.ledger), project.setup.policy.canaries)
+    own, earlier = ends.get(outcome.run_id, {}), ends.get(outcome.retries or "", {})
+    if own.get("tested_nothing"):
+        which = f"`{options.suite}`" if options.suite in project.setup.policy.suites else "any command"
+        yield f"it tested nothing, and will only warn once {which} has had a whole run"
+    elif "failed" in outcome.counts or (outcome.error and "flaky" in outcome.counts):
+        yield (
+            "fix the fault or the test, and run it again on the new code; "
+            f"if the machine was at fault, `qagate void last {_REASON}`"
+        )
+    elif outcome.error:
+        yield f"run the same command again, or `qagate void last {_REASON}`"
+    elif not outcome.status and project.gate.reruns == "block" and _has_failed(earlier):
+        yield (
+            f"run {outcome.retries} failed on the same source, and a pass does not undo that; "
+            f"if the machine was at fault, `qagate void {outcome.retries} {_REASON}`"
+        )
+
+
+def _has_failed(end: Row) -> bool:
+    return bool(end.get("exit_code")) and not (end.get("error") or end.get("tested_nothing"))
+
+
+def _if_partial(project: Project, options: RunOptions) -> Iterator[str]:
+    command, own = _command(project, options), _suite_line(project, options)
+    words = own and narrowing(command.line, command.env_flags, own, is_shard=options.shard is not None)
+    words = redact(words or "", project.setup.policy.canaries)
+    if words and options.is_retry:
+        yield f"this retry is narrowed by `{words}`, and answers only the failures that it passed"
+    elif words:
+        origin = " (see the environment)" if command.env_flags else ""
+        yield (
+            f"this run is partial, narrowed by `{words}`{origin}: "
+            f"its results count, but it does not stand for the suite `{options.suite}`"
+        )
 
 
 def _is_like(project: Project, suite: str, words: Sequence[str]) -> bool:

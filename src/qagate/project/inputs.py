@@ -13,6 +13,7 @@ from qagate.model.records import Item, Notice
 from qagate.model.setup import Setup
 from qagate.project.evidence import EvidenceFile, members
 from qagate.project.opening import Project
+from qagate.text.command_line import any_filling
 from qagate.world.artifacts import sha256_of
 from qagate.world.discovery import expand_all
 from qagate.world.workspace import real_path
@@ -24,7 +25,7 @@ class InputMaker:
         self._check_row = row_check_for(project.setup)
         self._suites: dict[Path, str] = {}
         for name, suite in project.setup.policy.suites.items():
-            for path in expand_all(suite.report, project.folder):
+            for path in expand_all(map(any_filling, suite.report), project.folder):
                 self._suites.setdefault(real_path(path), name)
 
     def make(self, file: EvidenceFile) -> Input:

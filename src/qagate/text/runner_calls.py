@@ -14,7 +14,7 @@ _TOOLS = {"playwright": PLAYWRIGHT, "go": GO}
 
 # What may stand before a runner, as in `uv run python -m pytest`. In `pip install pytest`, it is not run.
 _LAUNCHER = re.compile(
-    r"(python|pypy)[\d.]*|py|coverage|uvx?|poetry|pipenv|pdm|hatch|pixi|node|npx|npm|pnpm|yarn|bunx|env"
+    r"(python|pypy)[\d.]*|py|coverage|uvx?|poetry|pipenv|pdm|hatch|pixi|node|npx|pnpm|yarn|bunx|env"
     r"|cross-env|xvfb-run|timeout|nice|time|run|exec|dlx|\d+[smh]?"
 )
 FOLDER_FLAGS = frozenset({"-C", "--chdir", "--directory", "--dir", "--cwd", "--prefix"})
@@ -84,7 +84,8 @@ def assigned(words: Sequence[str], variable: str | None) -> str | None:
     return values[-1] if values else None
 
 
-def words_of(text: str) -> list[str]:
+def loose_words(text: str) -> list[str]:
+    """As a shell splits it. A ledger written by hand may hold any text, so a stray quote is no error."""
     try:
         return shlex.split(text)
     except ValueError:
@@ -178,8 +179,8 @@ def _overridden(arg: Arg) -> Iterator[Arg]:
         return
     name, _, value = (arg.value or "").partition("=")
     if name == "addopts":
-        yield from _args(PYTEST, deque(words_of(value)))
+        yield from _args(PYTEST, deque(loose_words(value)))
     elif name == "testpaths":
-        yield from (Arg(name, path, arg.words) for path in words_of(value))
+        yield from (Arg(name, path, arg.words) for path in loose_words(value))
     else:
         yield Arg(name, value, arg.words)

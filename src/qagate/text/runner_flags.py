@@ -22,7 +22,7 @@ class Effect(Enum):
     CUTS = auto()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Runner:
     """A flag is written here as `spelling` gives it, and by its long name where it has an alias."""
 
@@ -34,6 +34,8 @@ class Runner:
     # A flag that is in none of these three takes the next word, unless that looks like a test's path.
     valued: frozenset[str]
     lists: frozenset[str] = frozenset()
+    # The rest of its flags, where a mistyped one must be told from a real one.
+    others: frozenset[str] = frozenset()
     effects: Mapping[str, Effect]
     # The flags that make it give up at a failure.
     stops: frozenset[str]
@@ -45,6 +47,12 @@ class Runner:
         if self.name in ("jest", "vitest") and flag.startswith("--"):
             flag = "--" + flag.replace("-", "").lower()
         return self.aliases.get(flag, flag)
+
+    def knows(self, flag: str) -> bool:
+        """Vitest takes any setting below one that it knows, as in `--coverage.all`."""
+        groups = (self.switches, self.valued, self.lists, self.others, self.effects)
+        names = {flag, flag.partition(".")[0], flag.replace("--no", "--", 1)}
+        return any(name in group for name in names for group in groups)
 
 
 def _flags(text: str) -> frozenset[str]:
@@ -123,6 +131,11 @@ JEST = Runner(
         --testpathignorepatterns --testpathpatterns --testregex --transformignorepatterns
         --unmockedmodulepathpatterns --watchpathignorepatterns"""
     ),
+    others=_flags(
+        """--coverageprovider --coveragethreshold --globals --haste --maxconcurrency --modulenamemapper
+        --notifymode --openhandlestimeout --prettierpath --seed --testenvironmentoptions --testfailureexitcode
+        --testtimeout --transform --workergracefulexittimeout --workeridlememorylimit"""
+    ),
     effects=_effects(
         matches="--testnamepattern --changedsince --filter",
         picks="--selectprojects --projects --roots --testmatch --testregex",
@@ -154,6 +167,12 @@ VITEST = Runner(
         --attachmentsdir --coverage.include --coverage.exclude --coverage.reportsdirectory
         --typecheck.tsconfig"""
     ),
+    others=_flags(
+        """-u --update --api --silent --mode --browser --pool --pooloptions --execargv --vmmemorylimit
+        --maxworkers --minworkers --sequence --inspect --inspectbrk --testtimeout --hooktimeout --retry --diff
+        --slowtestthreshold --teardowntimeout --maxconcurrency --expect --color --configloader --mergereports
+        --experimental --workspace --reporters run watch dev"""
+    ),
     # The names with no dash are its commands.
     effects=_effects(
         matches="--testnamepattern",
@@ -178,6 +197,10 @@ PLAYWRIGHT = Runner(
         --add-reporter --shard --test-list --test-list-invert --last-failed-file --tsconfig"""
     ),
     lists=_flags("--project"),
+    others=_flags(
+        """-u --browser --debug --global-timeout --repeat-each --retries --run-agents --shuffle --timeout
+        --trace --ui-host --ui-port --update-snapshots --update-source-method"""
+    ),
     effects=_effects(
         matches="--grep --grep-invert --test-list-invert",
         picks="--project",

@@ -15,9 +15,9 @@ from qagate.text.runner_calls import (
     assigned,
     find_runner,
     looks_like_a_test,
+    loose_words,
     program,
     read_args,
-    words_of,
 )
 from qagate.text.runner_flags import GO, JEST, PLAYWRIGHT, PYTEST, VITEST, Effect, Runner
 
@@ -56,9 +56,7 @@ def narrowing(command: str, env_flags: Sequence[str], suite_command: str, *, is_
 # A ledger holds many runs of few commands.
 @lru_cache(maxsize=1024)
 def _narrowing(command: str, env_flags: tuple[str, ...], suite_command: str, is_shard: bool) -> str | None:
-    words = _folder_and_words(command)[1]
-    call = find_runner(words)
-    for runner in [call.runner] if call else _hidden_runners(words):
+    for runner in runners_of(_folder_and_words(command)[1]):
         run, suite = _selection(runner, command, env_flags), _selection(runner, suite_command, ())
         found = list(_filters(runner, run.args, suite.args, is_shard))
         if not is_shard:
@@ -70,8 +68,7 @@ def _narrowing(command: str, env_flags: tuple[str, ...], suite_command: str, is_
 
 def gives_up(words: Sequence[str], env_flags: Sequence[str]) -> bool:
     """Whether the command's flags make its runner stop at a failure."""
-    call = find_runner(words)
-    for runner in [call.runner] if call else _hidden_runners(words):
+    for runner in runners_of(words):
         last = {arg.flag: arg.value for arg in _all_args(runner, words, env_flags)}
         if any(last[flag] not in ("0", "false") for flag in runner.stops & last.keys()):
             return True
@@ -81,20 +78,22 @@ def gives_up(words: Sequence[str], env_flags: Sequence[str]) -> bool:
 def telling_words(runner: Runner, text: str) -> list[str]:
     """Those of a variable's words that choose tests or stop early. Any other might be a secret."""
     told = runner.effects.keys() | runner.stops
-    args = read_args(runner, words_of(text))
+    args = read_args(runner, loose_words(text))
     kept = [arg.words for arg in args if arg.flag in told or not (arg.flag or arg.is_guess)]
     return [word for words in dict.fromkeys(kept) for word in words]
 
 
 def _folder_and_words(command: str) -> tuple[str | None, list[str]]:
     found = re.fullmatch(r"cd (.+?) && (.*)", command, re.DOTALL)
-    return (found[1], words_of(found[2])) if found else (None, words_of(command))
+    return (found[1], loose_words(found[2])) if found else (None, loose_words(command))
 
 
-def _hidden_runners(words: Sequence[str]) -> list[Runner]:
-    """The runners that may be behind a command, going by its wrapper or by a variable that it sets."""
+def runners_of(words: Sequence[str]) -> list[Runner]:
+    """A command's runner, or those that may be behind it, going by its wrapper or a variable that it sets."""
+    if call := find_runner(words):
+        return [call.runner]
     named = [runner for runner in (PYTEST, GO) if assigned(words, runner.variable) is not None]
-    return [*named, *_WRAPPERS.get(_wrapper(words), ())]
+    return list(dict.fromkeys([*named, *_WRAPPERS.get(_wrapper(words), ())]))
 
 
 def _wrapper(words: Sequence[str]) -> str:
@@ -111,7 +110,7 @@ def _handed_on(words: Sequence[str]) -> Sequence[str]:
 def _all_args(runner: Runner, words: Sequence[str], env_flags: Sequence[str]) -> list[Arg]:
     """What the runner is told, its variable's words first, as it reads them."""
     call = find_runner(words)
-    own = words_of(assigned(call.head if call else words, runner.variable) or "")
+    own = loose_words(assigned(call.head if call else words, runner.variable) or "")
     args = [*read_args(runner, env_flags), *read_args(runner, own)]
     if call and call.runner is runner:
         return [*args, *read_args(runner, call.args)]
