@@ -67,7 +67,7 @@ def test_a_crash_blocks(repo, runner):
     assert codes(repo.verify()) & {"run-incomplete", "run-failed", "test-failed"}
 
 
-@pytest.mark.parametrize("slip", [["--no-such-flag"], ["no-such-file"]], ids=["a flag", "a path"])
+@pytest.mark.parametrize("slip", [["--mistyped"], ["no-such-file"]], ids=["a flag", "a path"])
 def test_a_slip_tested_nothing(repo, runner, slip):
     assert run(repo, [*runner(""), *slip]).status != 0
     assert rows(repo, "end")[0]["tested_nothing"]
