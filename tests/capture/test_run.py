@@ -119,10 +119,11 @@ def test_a_report_may_not_smuggle_in_runs(gated):
     assert statuses(gated) == {}
 
 
-def test_a_command_that_cannot_start_spoils_an_earlier_pass(gated):
-    scripted(gated, writes(GREEN))
+def test_a_command_that_cannot_start_blocks_until_some_run_is_whole(gated):
     assert run(gated, ["no-such-program"]).status == 127
     assert "run-incomplete" in codes(gated.verify())
+    scripted(gated, writes(GREEN))
+    assert gated.verify().verdict == "PASS"
 
 
 @pytest.mark.parametrize(("code", "state"), [("pass", "passed"), ("raise SystemExit(3)", "failed")])
@@ -315,7 +316,7 @@ def test_the_command_line(gated):
             "pnpm exec vitest --reporter dot --run --reporter=json --outputFile.json=TMP/vitest.json",
         ),
         ("npx playwright test --reporter=html", "npx playwright test --reporter=html --reporter=html,json"),
-        ("env A=1 go test ./... -args -x", "env A=1 go test -json ./... -args -x"),
+        ("env A=1 go test ./... -args -x", "env A=1 go test -json -count=1 ./... -args -x"),
         ("pip install pytest", None),
         ("ruff check pytest", None),
         ("npm run jest", None),
@@ -325,5 +326,5 @@ def test_the_command_line(gated):
     ],
 )
 def test_how_each_runner_is_asked_for_a_report(tmp_path, command, asked):
-    found = ask_for_report(command.split(), tmp_path)
-    assert (found and " ".join(found.words).replace(f"{tmp_path}{os.sep}", "TMP/")) == asked
+    found = ask_for_report(command.split(), tmp_path, tmp_path, has_own=False)
+    assert (found.report and " ".join(found.words).replace(f"{tmp_path}{os.sep}", "TMP/")) == asked

@@ -101,14 +101,17 @@ def test_the_flags_that_reach_the_runner_from_the_environment_are_recorded(repo,
         pytest.param([sys.executable, "-I", "-m", "pytest"], "os", id="isolated"),
         pytest.param([sys.executable, "-Em", "pytest", "-n", "1"], "outer", id="no environment, with xdist"),
         pytest.param(["bin/pytest"], "os", id="a script that ignores the environment"),
+        pytest.param(["bin/pipenv", "run", *PYTEST], "inner", id="a launcher that replaces PYTHONPATH"),
         pytest.param([*PYTEST, "--", "tests"], "outer", id="paths after two dashes"),
     ],
 )
 def test_adding_the_reporter_does_not_break_a_command(repo, command, module):
     script = f"#!{sys.executable} -E\nimport pytest\nif __name__ == '__main__': exit(pytest.console_main())\n"
-    files = {"src/inner.py": "", "outer.py": "", "bin/pytest": script}
+    launcher = '#!/bin/sh\nshift\nPYTHONPATH=src exec "$@"\n'
+    files = {"src/inner.py": "", "outer.py": "", "bin/pytest": script, "bin/pipenv": launcher}
     repo.put({**files, "tests/test_a.py": f"import {module}\n{GREEN}"})
-    (repo.path / "bin/pytest").chmod(0o755)
+    for program in (repo.path / "bin").iterdir():
+        program.chmod(0o755)
     outcome = run(repo, command)
     assert (outcome.status, outcome.counts) == (0, {"passed": 1})
 

@@ -21,7 +21,7 @@ folder, how, sys.argv = sys.argv[1], sys.argv[2], sys.argv[3:]
 if how != "-m" and not os.path.isfile(sys.argv[0]):
     sys.argv[0] = shutil.which(sys.argv[0]) or sys.argv[0]
 first = os.getcwd() if how == "-m" else os.path.dirname(os.path.realpath(sys.argv[0]))
-sys.path[:] = [entry or first for entry in sys.path] + [folder]
+sys.path[:] = [folder] + [entry or first for entry in sys.path]
 (runpy.run_module if how == "-m" else runpy.run_path)(sys.argv[0], run_name="__main__")
 """
 
@@ -52,19 +52,19 @@ def with_variable(head: Sequence[str], name: str, value: str) -> tuple[list[str]
 
 def with_module_path(head: Sequence[str], folder: Path, modules: Path) -> tuple[list[str], dict[str, str]]:
     """The words and the environment with which a Python runner can import from `modules`."""
-    # First, or a run inside another run's tests would load the outer copy and overwrite its report.
-    path = os.pathsep.join(filter(None, [str(modules), value_for(head, "PYTHONPATH")]))
     words = _with_interpreter(head, folder)
-    # pipenv lets a `.env` file replace the variable.
-    is_replaced = "pipenv" in map(program, head)
-    if is_replaced and head[-2:-1] == ["run"]:
-        words.insert(-1, "python")
+    # If a `.env` file sets PYTHONPATH too, pipenv drops qagate's value and uv drops the file's.
+    names = [program(word.partition("=")[0]) for word in head]
+    has_env_file = "pipenv" in names or (names[0] == "uv" and "--env-file" in names)
+    if has_env_file and not any(map(_PYTHON.fullmatch, names)):
+        words.insert(names.index("coverage") if "coverage" in names else -1, "python")
     for index, word in enumerate(words):
         if _PYTHON.fullmatch(program(word)):
             flags, how, rest = _python_call(words[index + 1 :])
-            if is_replaced or any(map(_IGNORES_ENV.fullmatch, flags)):
-                words = [*words[: index + 1], *flags, "-c", _STARTER, str(modules), how, *rest]
-                return with_variable(words, "PYTHONPATH", path)
+            if has_env_file or any(map(_IGNORES_ENV.fullmatch, flags)):
+                return [*words[: index + 1], *flags, "-c", _STARTER, str(modules), how, *rest], {}
+    # First, or a run inside another run's tests would load the outer copy and overwrite its report.
+    path = os.pathsep.join(filter(None, [str(modules), value_for(head, "PYTHONPATH")]))
     return with_variable(head, "PYTHONPATH", path)
 
 
