@@ -71,6 +71,16 @@ def test_pytest(repo, flags, expected):
     assert extent(repo) == expected
 
 
+def test_the_plugin_records_what_the_environment_selected(repo, monkeypatch):
+    repo.policy(files={"t/test_pay.py": TESTS})
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-q -k test_b")
+    repo.sh(*PYTEST, "-p", "qagate", "--qagate=run.jsonl")
+    run(repo, PYTEST)
+    by_plugin, by_run = (row["env_flags"] for row in rows(repo, "run"))
+    assert by_plugin == by_run
+    assert "test_b" in " ".join(by_plugin)
+
+
 @pytest.mark.parametrize(
     ("conftest", "source", "flags"),
     [

@@ -11,6 +11,7 @@ import pytest
 from qagate.capture.destination import command_in
 from qagate.capture.observing import ObservedRun, RunSpec, observed
 from qagate.capture.pytest_reporter import Reporter, is_worker
+from qagate.capture.runners import env_flags_for
 from qagate.model.errors import InputError
 from qagate.model.options import Options
 from qagate.project import canaries
@@ -62,6 +63,7 @@ class _Recorder:
             reports=[(self._scratch, "log.jsonl")],
             other_outputs=[folder / name for name in outputs if name],
             scratch=self._scratch,
+            env_flags=env_flags_for(["pytest"]),
             is_slip=lambda code, _has_report: code in _SLIPS,
         )
         return self._open.enter_context(observed(project, job))
