@@ -50,6 +50,7 @@ def long_attribute():
     [
         pytest.param("big.json", ctrf, 6, id="no room to read a report"),
         pytest.param("big.json", ctrf, 60, id="no room to parse it"),
+        pytest.param("big.json", ctrf, 140, id="room for the parser's buffer, and not for its objects"),
         pytest.param("big.jsonl", long_line, 70, id="a line of a ledger"),
         pytest.param("big.xml", long_attribute, 16, id="XML"),
     ],

@@ -14,7 +14,7 @@ from typing import IO, Any
 
 import orjson
 
-from qagate.adapters.memory import note_reading, parse_json
+from qagate.adapters.memory import check_room, note_reading, parse_json
 from qagate.model.errors import Unreadable
 from qagate.model.limits import LINE_BYTES, MIB, WHOLE_FILE_BYTES
 from qagate.text.masking import unmasked
@@ -99,6 +99,8 @@ class Document:
             if len(lines[0]) > LINE_BYTES:
                 raise Unreadable(f"a line is longer than the limit of {LINE_BYTES // MIB} MiB", number)
             rest = lines.pop()
+            # Only the first can be longer than a chunk.
+            check_room(lines[0] if lines else b"")
             yield number, unmasked(lines, self._canaries)
             number += len(lines)
         if rest:
@@ -124,7 +126,7 @@ class Document:
             buffer.write(chunk)
             if buffer.tell() > WHOLE_FILE_BYTES:
                 raise too_large
-        return buffer.getvalue()
+        return b"\n".join(unmasked([buffer.getvalue()], self._canaries))
 
     def json(self) -> Any:
         try:
