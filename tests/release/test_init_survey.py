@@ -205,6 +205,13 @@ def test_no_check_of_the_top_script_is_lost(folder, scripts, needs):
     assert policy.gates["release"].suites == tuple(needs)
 
 
+def test_a_package_that_its_tests_build_runs_before_those_that_import_it(folder):
+    built = {"pretest": "npm run build", "build": "tsc", "test": "jest"}
+    files = NPM | package("a", dependencies={"@shop/b": "*", "@shop/c": "*"}) | package("b", scripts=built)
+    suites = policy_for(folder, files | package("c")).suites
+    assert {name: suite.needs for name, suite in suites.items()} == {"a": ("b",), "b": (), "c": ()}
+
+
 def test_patterns_start_at_the_repository_and_commands_at_the_policy(repo):
     inner = type(repo)(repo.path / "web")
     policy = policy_for(inner, NPM | package("a") | {"README.md": ""})

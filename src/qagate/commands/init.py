@@ -105,11 +105,11 @@ def _about(suites: Sequence[PlannedSuite], checkout: Checkout) -> Iterator[str]:
     for suite in suites:
         yield f"The suite `{suite.name}` runs `{shlex.join(suite.words)}`."
         if suite.paths:
-            yield f"  Of the packages, it depends on {some_of(suite.paths)}."
+            yield f"  Its `paths` are {some_of(suite.paths)}."
         if suite.note:
             yield f"  {suite.note}"
     if blind := [f"`{one.name}`" for one in suites if not (one.report or is_known_runner(one.words))]:
-        yield f"Of {', '.join(blind)}, only an exit status will be seen. For each test, add a `report`."
+        yield f"Of {', '.join(blind)}, only an exit status will be seen. To see each test, add a `report`."
     programs = (next(word for word in suite.words if word != "env" and "=" not in word) for suite in suites)
     for program in dict.fromkeys(programs):
         if not (shutil.which(program) or checkout.has(program)):

@@ -1,7 +1,7 @@
 """Chooses the suites: the project's own command, and one for each package of a workspace."""
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count
 
@@ -59,7 +59,8 @@ def planned_suites(checkout: Checkout) -> list[PlannedSuite]:
         return [fallback] if fallback else []
     needs = tuple(suite.name for suite in before)
     waiting = [
-        replace(suite, needs=needs) if at.ecosystem == "node" else suite for at, suite in inner.items()
+        replace(suite, needs=needs + suite.needs) if at.ecosystem == "node" else suite
+        for at, suite in inner.items()
     ]
     return [*top, *before, *waiting, *after]
 
@@ -129,7 +130,24 @@ def _of_packages(checkout: Checkout, packages: Sequence[Package]) -> dict[Packag
             paths = tuple(checkout.pattern(folder, "**") for folder in inputs[package.folder])
             suites[package] = replace(suite, name=name, paths=paths)
             taken.add(name)
-    return suites
+    return _after_builds(checkout, suites, inputs)
+
+
+def _after_builds(
+    checkout: Checkout, suites: Mapping[Package, PlannedSuite], inputs: Mapping[str, Sequence[str]]
+) -> dict[Package, PlannedSuite]:
+    """Where a package's `test` script builds it, others import what that built, and so must run later."""
+    builders = {
+        package.folder: suite.name
+        for package, suite in suites.items()
+        if set(Scripts(checkout, package.folder).steps("build")) & set(suite.inner.splitlines())
+    }
+
+    def needs(folder: str) -> tuple[str, ...]:
+        # `needs` cannot go in a circle, as dependencies can.
+        return tuple(builders[one] for one in inputs[folder] if one in builders and folder not in inputs[one])
+
+    return {package: replace(suite, needs=needs(package.folder)) for package, suite in suites.items()}
 
 
 def _of_package(
