@@ -251,6 +251,7 @@ READERS = {
     "none": ({}, []),
     "a comment or an address": ({"a.py": "# See 'LICENSE'.\nURL = 'https://example.com/docs/'"}, []),
     "packaging": ({"setup.py": "open('README.md')"}, []),
+    "a megabyte with no space": ({"data.js": "a" * 10**6 + "\n" * 10**5}, []),
     "doctests of modules": ({"pytest.ini": "[pytest]\naddopts = --doctest-modules"}, []),
     "doctests of documents": ({"pytest.ini": "[pytest]\naddopts = --doctest-glob=*.rst"}, [README, GUIDE]),
     "testpaths": ({"pyproject.toml": "[tool.pytest.ini_options]\ntestpaths = ['docs']"}, [GUIDE]),

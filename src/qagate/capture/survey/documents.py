@@ -23,7 +23,7 @@ _PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "setup.c
 
 # These name the README to publish it, and test nothing.
 _PACKAGING = re.compile(r"(^|/)(setup|noxfile)\.py$|^docs?/(.*/)?conf\.py$")
-_NOT_CODE = re.compile(r"(?m)^\s*(#(?![!\[])|//(?!go:embed)|/?\*[* \n]).*|\w+://\S+")
+_NOT_CODE = re.compile(r"(?m)^[ \t]*(#(?![!\[])|//(?!go:embed)|/?\*[* \n]).*|://\S+")
 # Tools that find their own files, so that no name shows what they read.
 _READS_PROSE = re.compile(
     r"(?i)doctest-glob|--doctest-rst|sybil|mktestdocs|pytest.(examples|markdown|codeblocks|doctestplus)"

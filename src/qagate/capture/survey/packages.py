@@ -21,8 +21,8 @@ _MANIFESTS: dict[Ecosystem, str] = {
 ECOSYSTEMS = tuple(_MANIFESTS)
 # Source can import a sibling that its manifest does not name: go.work and hoisting both allow it.
 _IMPORT = re.compile(
-    r"""(?m)(?:from|import|require|mock)\s*\(?\s*["']([^"'\n]+)|^\s*(?:from|import)\s+(\w+)"""
-    r"""|^\s*(?:import\s+)?(?:[\w.]+\s+)?"([^"\s]+)"\s*(?://.*)?$"""
+    r"""(?m)(?:from|import|require|mock)\s*\(?\s*["']([^"'\n]+)|^[ \t]*(?:from|import)\s+(\w+)"""
+    r"""|^[ \t]*(?:import\s+)?(?:[\w.]+\s+)?"([^"\s]+)"\s*(?://.*)?$"""
 )
 _UPWARD_PATH = re.compile(r"(?:\.\./)+[\w@./-]+")
 _SETTINGS = (".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", "go.mod")
