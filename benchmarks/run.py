@@ -7,6 +7,7 @@ from pathlib import Path
 
 from growth import growth_rows
 from loading import loading_rows
+from sharing import sharing_rows
 from speed import peer_rows, speed_rows
 from traps import trap_rows
 
@@ -20,7 +21,10 @@ def print_table(rows: Iterator[list[str]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "table", nargs="?", choices=["speed", "growth", "loading", "peers", "traps"], help="only this table"
+        "table",
+        nargs="?",
+        choices=["speed", "growth", "loading", "sharing", "peers", "traps"],
+        help="only this table",
     )
     parser.add_argument("--only", default="", metavar="TEXT", help="only the speed rows whose name has this")
     arguments = parser.parse_args()
@@ -30,6 +34,7 @@ def main() -> None:
             "speed": speed_rows(scratch, arguments.only),
             "growth": growth_rows(scratch),
             "loading": loading_rows(),
+            "sharing": sharing_rows(scratch),
             "peers": peer_rows(scratch),
             "traps": trap_rows(scratch),
         }

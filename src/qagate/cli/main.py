@@ -24,7 +24,7 @@ GROUPS = {
     "Judge": ("verify", "explain", "validate"),
     "Collect": ("run", "import", "record", "checklist", "prune"),
     "Examine": ("evals", "audit", "impact", "confirm", "graph", "history"),
-    "Keep": ("seal", "replay"),
+    "Keep": ("sync", "seal", "replay"),
     "Automate": ("auto", "approve", "watch", "mcp"),
     "Set up": ("init", "hook", "adapters", "schema"),
 }

@@ -1,11 +1,11 @@
-"""A git repository, read and never written."""
+"""A git repository. Only `qagate sync` writes to one, and then under `refs/qagate/` alone."""
 
 import os
 import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
@@ -34,7 +34,7 @@ class Repo:
         self.commit = cache(self._commit)
 
     def git(self, *args: str, stdin: bytes | None = None) -> bytes:
-        status, output, errors = self._execute(args, stdin)
+        status, output, errors = self.execute(args, stdin)
         if status:
             fix = "mend the repository, or pass --no-git with --commit ID"
             if "promisor" in errors:
@@ -44,7 +44,7 @@ class Repo:
 
     def ask(self, *args: str) -> str | None:
         """One line of output, or None where git says no."""
-        status, output, _ = self._execute(args, None)
+        status, output, _ = self.execute(args)
         return None if status else text(output).strip()
 
     def resolve(self, revision: str) -> Commit | None:
@@ -61,6 +61,18 @@ class Repo:
         rows = self.git("cat-file", "--batch-check", stdin=ids).decode().splitlines() if ids else []
         found = [row.split()[0] for row in rows if row.split()[1] == kind]
         return found[0] if len(found) == 1 and found[0].startswith(prefix) else None
+
+    def trees(self, ids: Sequence[str]) -> list[str | None]:
+        """The tree of each commit, tag or tree, by its full id; None where this clone lacks it."""
+        asked = "".join(f"{one}^{{tree}}\n" for one in ids).encode()
+        _, output, _ = self.execute(["cat-file", "--batch-check=%(objectname)"], asked)
+        found = [None if " " in row else row for row in text(output).splitlines()]
+        # In a partial clone, git may give up at an object that it would have to fetch.
+        return (
+            found
+            if len(found) == len(ids)
+            else [self.ask("rev-parse", "-q", "--verify", f"{one}^{{tree}}") for one in ids]
+        )
 
     def listing(self, tree: str) -> Listing:
         rows = text(self.git("ls-tree", "-r", "-z", "--full-tree", tree)).split("\0")[:-1]
@@ -89,7 +101,10 @@ class Repo:
         committer = next(line for line in header if line.startswith(b"committer "))
         return Commit(full_id, header[0].split()[1].decode(), float(committer.split()[-2]))
 
-    def _execute(self, args: tuple[str, ...], stdin: bytes | None) -> tuple[int, bytes, str]:
+    def execute(
+        self, args: Sequence[str], stdin: bytes | None = None, env: Mapping[str, str] | None = None
+    ) -> tuple[int, bytes, str]:
+        """git's exit status, output and errors."""
         # Imported here: it is slow, and fails where there is no git.
         from git import Git
 
@@ -101,7 +116,7 @@ class Repo:
                 with_exceptions=False,
                 stdout_as_string=False,
                 strip_newline_in_stdout=False,
-                env=_ENV,
+                env={**_ENV, **(env or {})},
             )
         return answer
 

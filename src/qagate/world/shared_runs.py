@@ -7,7 +7,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -39,7 +39,8 @@ _FETCHED = "refs/qagate/fetched/"
 HEAD, BODY, VOID = ".head.json", ".records.jsonl", ".void.json"
 HEAD_BYTES = MIB
 BODY_BYTES = 256 * MIB
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+# A day whose ref cannot be moved goes on in `DAY.1`.
+_DAY = re.compile(r"\d{4}-\d\d-\d\d(\.\d+)?", re.ASCII)
 _ENTRY = re.compile(rf"([\w-]{{1,64}})({'|'.join(map(re.escape, (HEAD, BODY, VOID)))})", re.ASCII)
 
 Row = dict[str, Any]
@@ -83,11 +84,10 @@ class DamagedRun(NamedTuple):
     cause: str
 
 
-@dataclass(slots=True)
-class Contents:
+class Contents(NamedTuple):
     # Oldest first.
-    runs: list[SharedRun] = field(default_factory=list)
-    damaged: list[DamagedRun] = field(default_factory=list)
+    runs: list[SharedRun]
+    damaged: list[DamagedRun]
 
 
 def fetched(repo: Repo, canaries: Sequence[str] = ()) -> Iterator[FoldedItem]:
@@ -113,29 +113,28 @@ def fetched(repo: Repo, canaries: Sequence[str] = ()) -> Iterator[FoldedItem]:
 
 
 def fetched_from(remote: str) -> str:
-    """Where this clone keeps a remote's days. The name is hashed, since it may be a URL with a password."""
+    """Where this clone keeps a remote's days. The name is hashed, since it may be a URL."""
     return f"{_FETCHED}{hashlib.sha256(remote.encode(errors='replace')).hexdigest()[:12]}/v1/"
 
 
-def summary_of(run: Run, items: Iterable[Item]) -> Summary:
-    """Raises ValueError unless they are all valid records of this run."""
-    types: Counter[str] = Counter()
-    has_tested = saw_tests = has_failure = False
-    for item in items:
-        if isinstance(item, Notice):
-            raise ValueError(item.message)
-        record = item.common if isinstance(item, Batch) else item
-        if record.run is not run or isinstance(record, End):
-            raise ValueError("it holds a row that is not one of its records")
-        types[type(record).__name__.lower()] += len(item.lines) if isinstance(item, Batch) else 1
-        if isinstance(record, Result):
-            has_tested |= record.status != "skipped"
-            saw_tests |= (item.tests if isinstance(item, Batch) else [record.test]) != [run.suite]
-            has_failure |= record.status in ("failed", "flaky")
-        elif isinstance(record, CheckRecord):
-            has_tested = saw_tests = True
-            has_failure |= record.is_failure
-    return Summary(dict(types), has_tested, saw_tests, has_failure)
+def key_of(file_name: str) -> str:
+    return file_name.partition(".")[0]
+
+
+def read_records(run: Run, body: bytes, canaries: Sequence[str] = ()) -> tuple[list[Item], Summary]:
+    """Raises ValueError unless the body holds valid records of this run, and nothing else."""
+    block = (run.line or 0) + 1, unmasked(ledger_lines(run, body), canaries)
+    try:
+        items = list(Batcher(None, [run]).read([block]))
+    except (TypeError, LookupError, ArithmeticError, RecursionError) as error:
+        raise ValueError(f"a record does not have the shape that it should: {error!r}") from None
+    return items, _summary_of(run, items)
+
+
+def ledger_lines(run: Run, body: bytes) -> list[bytes]:
+    # A body leaves out its run's id, so that it differs less from the body before it.
+    start = b'\n{"run":%b,' % orjson.dumps(run.id)
+    return (b"\n" + body).replace(b"\n{", start).split(b"\n")[1:-1]
 
 
 class SharedStore:
@@ -155,54 +154,47 @@ class SharedStore:
         ]
 
     def contents(self, days: Iterable[Day]) -> Contents:
-        found = Contents()
-        by_key: dict[str, SharedRun] = {}
+        runs: dict[str, SharedRun] = {}
+        damaged: list[DamagedRun] = []
+        voids: list[tuple[str, str, bytes | None]] = []
         for day in days:
-            for one in self._runs_of(day):
-                if isinstance(one, DamagedRun):
-                    found.damaged.append(one)
-                elif one.key not in by_key or one.void:
-                    by_key[one.key] = one
-        found.runs = sorted(by_key.values(), key=lambda one: (one.run.time, one.key))
-        return found
+            if day.files is None:
+                damaged.append(DamagedRun(day.name, None, "its ref leads to no commit that can be read"))
+                continue
+            small = self._small_files(day.files)
+            for key in sorted({key_of(name) for name in day.files if not name.endswith(VOID)} - runs.keys()):
+                try:
+                    runs[key] = self._run(day.name, key, small.get(key + HEAD), day.files.get(key + BODY))
+                except ValueError as error:
+                    damaged.append(DamagedRun(day.name, key, str(error)))
+            voids += [(day.name, key_of(name), small[name]) for name in small if name.endswith(VOID)]
+        for name, key, content in voids:
+            try:
+                if key in runs:
+                    self._add_void(runs[key], content)
+            except ValueError as error:
+                del runs[key]
+                damaged.append(DamagedRun(name, key, str(error)))
+        ordered = sorted(runs.values(), key=lambda one: (one.run.time, one.key))
+        return Contents(ordered, [one for one in damaged if one.key not in runs])
 
-    def lines(self, shared: SharedRun) -> list[bytes]:
-        """Its records as ledger lines. Raises ValueError if they cannot be had."""
+    def body(self, shared: SharedRun) -> bytes:
         (body,) = self._objects.read([shared.head["body"]], "blob", BODY_BYTES)
         if body is None:
             raise ValueError("its records are missing, or too large")
-        # A body leaves out its run's id, so that it differs less from the body before it.
-        start = b'\n{"run":%b,' % orjson.dumps(shared.run.id)
-        return (b"\n" + body).replace(b"\n{", start).split(b"\n")[1:-1]
+        return body
 
     def records(self, shared: SharedRun) -> list[Item]:
         """Raises ValueError unless they are what its head says."""
-        block = (shared.run.line or 0) + 1, unmasked(self.lines(shared), self._canaries)
-        try:
-            items = list(Batcher(None, [shared.run]).read([block]))
-        except (TypeError, LookupError, ArithmeticError, RecursionError) as error:
-            raise ValueError(f"a record does not have the shape that it should: {error!r}") from None
-        if summary_of(shared.run, items) != shared.summary:
+        items, summary = read_records(shared.run, self.body(shared), self._canaries)
+        if summary != shared.summary:
             raise ValueError("its records are not those that were counted")
         return items
 
-    def _runs_of(self, day: Day) -> Iterator[SharedRun | DamagedRun]:
-        if day.files is None:
-            yield DamagedRun(day.name, None, "its ref leads to no commit that can be read")
-            return
-        keys = sorted({name.partition(".")[0] for name in day.files})
-        names = [name for name in day.files if not name.endswith(BODY)]
-        blobs = self._objects.read([day.files[name] for name in names], "blob", HEAD_BYTES)
-        content = dict(zip(names, blobs, strict=True))
-        for key in keys:
-            try:
-                shared = self._run(day.name, key, content.get(key + HEAD), day.files.get(key + BODY))
-                if key + VOID in content:
-                    self._add_void(shared, content[key + VOID])
-            except ValueError as error:
-                yield DamagedRun(day.name, key, str(error))
-            else:
-                yield shared
+    def _small_files(self, files: dict[str, str]) -> dict[str, bytes | None]:
+        names = [name for name in files if not name.endswith(BODY)]
+        blobs = self._objects.read([files[name] for name in names], "blob", HEAD_BYTES)
+        return dict(zip(names, blobs, strict=True))
 
     def _run(self, day: str, key: str, content: bytes | None, body: str | None) -> SharedRun:
         head = self._row(content, "head")
@@ -210,7 +202,7 @@ class SharedStore:
             raise ValueError("its records are missing, or are not those that were published")
         run = _record(head.get("run"), "run", {})
         assert isinstance(run, Run)
-        if run.time is None or not run.commit or run.edits or run.untracked or run.dirty:
+        if run.time is None or not run.commit or run.edits or run.untracked or run.modes or run.dirty:
             raise ValueError("it does not have a time and a commit's files")
         end = _record(head.get("end"), "end", {run.id: run})
         assert isinstance(end, End)
@@ -268,3 +260,23 @@ def _summary(head: Row) -> Summary:
     ):
         raise ValueError("its records are not counted")
     return Summary(records, *(head.get(flag) is True for flag in Summary._fields[1:]))
+
+
+def _summary_of(run: Run, items: Iterable[Item]) -> Summary:
+    types: Counter[str] = Counter()
+    has_tested = saw_tests = has_failure = False
+    for item in items:
+        if isinstance(item, Notice):
+            raise ValueError(item.message)
+        record = item.common if isinstance(item, Batch) else item
+        if record.run is not run or isinstance(record, End):
+            raise ValueError("it holds a row that is not one of its records")
+        types[type(record).__name__.lower()] += len(item.lines) if isinstance(item, Batch) else 1
+        if isinstance(record, Result):
+            has_tested |= record.status != "skipped"
+            saw_tests |= (item.tests if isinstance(item, Batch) else [record.test]) != [run.suite]
+            has_failure |= record.status in ("failed", "flaky")
+        elif isinstance(record, CheckRecord):
+            has_tested = saw_tests = True
+            has_failure |= record.is_failure
+    return Summary(dict(types), has_tested, saw_tests, has_failure)
