@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 import orjson
@@ -17,6 +17,7 @@ from qagate.model.setup import Setup
 from qagate.model.values import pairs, same_id
 from qagate.store.ledger_runs import WrittenLedger, WrittenRun
 from qagate.text.command_line import words_of
+from qagate.text.folders import with_folders
 from qagate.text.masking import masked
 from qagate.text.redaction import may_hold_secret
 from qagate.world.committed import CommitFinder, TestedCommit
@@ -125,8 +126,7 @@ class Packer:
             return False
         listing = self._finder.listing(tested.tree or tested.commit) or {}
         # A submodule's files are listed under its own name alone.
-        places = ((path, *map(str, PurePosixPath(path).parents)) for path in end.loaded)
-        return any(listing.keys().isdisjoint(own) for own in places)
+        return any(listing.keys().isdisjoint(with_folders(path)) for path in end.loaded)
 
     def _added_words(self, run: Run) -> set[str]:
         words = set(run.env_flags)

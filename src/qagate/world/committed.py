@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from qagate.model.errors import InputError
 from qagate.model.records import Run
-from qagate.world.candidate import differences
+from qagate.world.candidate import assumed_mode, differences
 from qagate.world.repo import Listing, Repo, text
-from qagate.world.worktree import PLAIN
 
 _COMMITS_SEARCHED = 200
 _COMMITS_COMPARED = 5
@@ -70,6 +69,6 @@ class CommitFinder:
 def _is_source(run: Run, before: Listing, after: Listing) -> bool:
     overlay = dict(run.edits) | {path: blob for path, blob in run.untracked.items() if path in after}
     return not differences(before, after, overlay) and all(
-        after[path][:6] == run.modes.get(path, before.get(path, PLAIN)[:6])
+        after[path][:6] == run.modes.get(path, assumed_mode(before, path))
         for path in {*overlay, *run.modes} & after.keys()
     )

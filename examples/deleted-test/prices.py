@@ -1,0 +1,2 @@
+def total(prices, discount=0):
+    return max(sum(prices) - discount, 0)
