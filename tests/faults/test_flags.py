@@ -13,6 +13,7 @@ import typer
 from harness import Sandbox, junit_xml
 
 from qagate.cli import main
+from qagate.world.discovery import expand
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs links, and names that are not UTF-8")
 
@@ -159,3 +160,7 @@ def test_a_deleted_working_folder_is_not_called_a_bug(name, tmp_path, monkeypatc
 )
 def test_a_bad_folder_to_start_in(value, template, monkeypatch):
     assert status_of(["-C", value, "verify"], template, monkeypatch) == 2
+
+
+def test_a_stray_backslash_is_not_the_whole_disk(tmp_path):
+    assert expand("\\", tmp_path) == []

@@ -15,6 +15,9 @@ def expand(name: str, folder: Path) -> list[Path]:
         return []
     if os.path.lexists(folder / name):
         return [folder / name]
+    if not name.strip("\\"):
+        # What is left of a continued line in a script, which must not stand for the whole disk.
+        return []
     found = glob.glob(name.replace("\\", "/"), root_dir=folder, recursive=True)
     return [folder / match for match in sorted(found)]
 
