@@ -151,3 +151,11 @@ def test_a_mask_is_undone_exactly_and_is_never_masked_again(canaries):
     assert hidden != row
     assert masked(hidden, canaries) == hidden
     assert json.loads(unmasked([json.dumps(hidden).encode()], canaries)[0]) == row
+
+
+@pytest.mark.parametrize("secret", [CANARY, TOKEN], ids=["a canary", "a token"])
+def test_a_suite_whose_command_holds_one_ran_as_the_policy_says(repo, secret):
+    with_canaries(repo, [CANARY], gate={"suites": ["unit"]}, suites={"unit": {"command": f"true {secret}"}})
+    repo.cli("run", "unit", expect=0)
+    decision = repo.verify()
+    assert (decision.verdict, "suite-command" in codes(decision, "warn")) == ("PASS", False)

@@ -17,6 +17,7 @@ from qagate.text.redaction import scrubbed
 from qagate.world.artifacts import sha256_of
 from qagate.world.repo import Listing
 from qagate.world.state import state_folder, state_path
+from qagate.world.workspace import name_text
 from qagate.world.writing import write_whole
 
 _FOLDER = "approvals"
@@ -95,7 +96,7 @@ def _scope(project: Project, job: Job, source: Listing) -> str:
     words = [word for word in command_of(project, job) if not word.startswith("-")]
     named = (project.folder / word for word in words[:2])
     scripts = [sha256_of(path) for path in named if os.path.isfile(path)]
-    return _digest([repr(project.setup.policy.suites[job.suite]), project.folder.as_posix(), scripts, source])
+    return _digest([repr(project.setup.policy.suites[job.suite]), name_text(project.folder.as_posix()), scripts, source])
 
 
 def _path(project: Project, job: Job) -> Path:

@@ -21,6 +21,7 @@ from qagate.model.values import plural, some_of
 from qagate.project.opening import Folder, Project, open_project
 from qagate.render import text
 from qagate.text.lines import BLANK, Line, aside, line
+from qagate.world.workspace import name_text
 
 # Events only say when to look. Looking this often as well covers what they miss, such as a network drive.
 _LOOK_SECONDS = 5.0
@@ -72,9 +73,12 @@ class Watcher:
     def changes(self) -> Iterator[Update]:
         """The first decision, and then each one that is made from something else. It never ends."""
         workspace, due = self._project.workspace, 0.0
+        top = workspace.top or workspace.root
+        if name_text(str(top)) != str(top):
+            raise InputError("a folder whose name is not UTF-8 cannot be watched", fix="rename the folder")
         # It yields nothing until it is listening, so no change is lost after the first judgement.
         for events in watchfiles.watch(
-            workspace.top or workspace.root,
+            top,
             watch_filter=None,
             rust_timeout=_TICK_MS,
             yield_on_timeout=True,
