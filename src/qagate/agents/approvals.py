@@ -96,7 +96,9 @@ def _scope(project: Project, job: Job, source: Listing) -> str:
     words = [word for word in command_of(project, job) if not word.startswith("-")]
     named = (project.folder / word for word in words[:2])
     scripts = [sha256_of(path) for path in named if os.path.isfile(path)]
-    return _digest([repr(project.setup.policy.suites[job.suite]), name_text(project.folder.as_posix()), scripts, source])
+    return _digest(
+        [repr(project.setup.policy.suites[job.suite]), name_text(project.folder.as_posix()), scripts, source]
+    )
 
 
 def _path(project: Project, job: Job) -> Path:

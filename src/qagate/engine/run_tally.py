@@ -1,6 +1,5 @@
 """One run with all that the ledger says of it, and what it counts as: whole, partial or voided."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from qagate.engine.group import Place
@@ -94,13 +93,14 @@ class RunTally:
         suite = policy.suites.get(self.suite or "")
         # An import says nothing of what was run.
         if suite and suite.command and self.run.provenance == "observed":
-            self._compare_commands(suite.command, policy.canaries)
+            self._compare_commands(suite.command)
         has_tested = self.has_tested or any(end.logs for end in self.ends)
         self.is_whole = self.is_complete and has_tested and not self.narrowed and not self.void
 
-    def _compare_commands(self, stated: str | tuple[str, ...], canaries: Sequence[str]) -> None:
+    def _compare_commands(self, stated: str | tuple[str, ...]) -> None:
         run, command = self.run, self.run.command or ""
-        wanted = redact(suite_line(stated, run.env, run.shard) or str(stated), canaries)
+        # A ledger gives its canaries back when it is read, and no other secret.
+        wanted = redact(suite_line(stated, run.env, run.shard) or str(stated))
         self.narrowed = narrowing(command, run.env_flags, wanted, is_shard=run.shard is not None)
         # Words that are added to a runner which qagate does not know could narrow it unseen.
         is_extended = run.suite_command == wanted and is_known_runner(words_of(stated))
