@@ -3,12 +3,35 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 import orjson
 
 STREAMS = 8
 START = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+# One pattern of each form, all of which hold. `same` and `per` have a value for each turn or call.
+PATTERNS = """\
+patterns:
+  - {never: {kind: response, tokens.input: "> 5000"}}
+  - {never: {kind: tool_call, tool: {not: [read, shell]}}}
+  - {after: {kind: effect}, never: {kind: request}, same: [turn]}
+  - {after: {kind: tool_call, tool: shell}, never: {kind: turn_start}, until: {kind: turn_end}}
+  - {match: {kind: effect}, preceded_by: {decision: allow}, same: [call]}
+  - {match: {kind: turn_end}, exactly: 1, per: [turn]}
+"""
+EVENTS_A_TURN = 12
+
+
+def write_check(folder: Path, count: int, settings: str) -> None:
+    """A log, and a policy whose check `log` holds it to the settings."""
+    folder.mkdir(parents=True)
+    write_events(folder / "log.jsonl", count)
+    check = indent(f"name: log\nfiles: log.jsonl\n{settings}", " " * 8)
+    policy = f"version: 1\ngates:\n  release:\n    logs:\n      -\n{check}"
+    (folder / "qagate.yaml").write_text(policy, encoding="utf-8")
 
 
 def turn(number: int) -> Iterator[dict[str, Any]]:
@@ -36,7 +59,7 @@ def write_events(path: Path, count: int) -> None:
         while written < count:
             events, stream = list(turn(number)), number % STREAMS
             if len(events) > count - written:
-                events = [{"kind": "other"}] * (count - written)
+                events = [{"kind": "other", "turn": ""}] * (count - written)
             for event in events:
                 seqs[stream] += 1
                 written += 1

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import peers
-from event_inputs import write_events
+from event_inputs import EVENTS_A_TURN, PATTERNS, write_check, write_events
 from gate_inputs import COMMIT, write_junit, write_ledger
 from impact_inputs import write_change
 from measure import best, once
@@ -17,6 +17,7 @@ from wrap_inputs import write_repository
 Job = tuple[list[str], Path]
 _LOOP = "import orjson, sys\nfor line in open(sys.argv[1], 'rb'): orjson.loads(line)"
 _VERIFY = ["qagate", "verify", "--no-git", "--commit", COMMIT]
+_AUDIT = ["qagate", "audit", "--check", "log"]
 
 
 class Work(NamedTuple):
@@ -57,6 +58,17 @@ def _events(folder: Path) -> tuple[Job, Job]:
     return (["qagate", "audit", "log.jsonl"], folder), ([sys.executable, "-c", _LOOP, "log.jsonl"], folder)
 
 
+def _checked_events(settings: str, folder: Path) -> tuple[Job, Job]:
+    write_check(folder, 1_000_000, settings)
+    return (_AUDIT, folder), ([sys.executable, "-c", _LOOP, "log.jsonl"], folder)
+
+
+def _distinct_values(folder: Path) -> tuple[Job, Job]:
+    write_check(folder / "whole", 100_000 * EVENTS_A_TURN, PATTERNS)
+    write_check(folder / "tenth", 10_000 * EVENTS_A_TURN, PATTERNS)
+    return (_AUDIT, folder / "whole"), (_AUDIT, folder / "tenth")
+
+
 def _impact(folder: Path) -> tuple[Job, Job]:
     write_change(folder, 5000, 50_000, 1000)
     return (["qagate", "impact"], folder), (["qagate", "verify"], folder)
@@ -89,6 +101,21 @@ WORK = (
     ),
     Work("100,000 trials", _trials, "100,000 dated results", 2.0, repeats=5),
     Work("`audit`, 1,000,000 events", _events, "an `orjson.loads` loop", 8.0, 200),
+    Work(
+        "`audit`, the same with six patterns",
+        partial(_checked_events, PATTERNS),
+        "an `orjson.loads` loop",
+        8.0,
+        200,
+    ),
+    Work(
+        "`audit`, the same with `stream_by`",
+        partial(_checked_events, "stream_by: stream"),
+        "an `orjson.loads` loop",
+        None,
+        200,
+    ),
+    Work("`audit`, 100,000 values of `same` and `per`", _distinct_values, "a tenth of the values", 10.0, 200),
     Work("`impact`, 5,000 scenarios, 50,000 files", _impact, "`verify`", 2.0),
     Work("`run -- true`, 50,000 files", _wrap, "`git status`", None),
 )

@@ -1,8 +1,9 @@
 """A toy agent that logs what it does as qagate events.
 
-python agent.py                   two sessions that behave
+python agent.py                   sessions that behave
 python agent.py ignore-cancel     it goes on working after a cancel
 python agent.py ignore-denial     it runs a tool that was denied
+python agent.py forget-progress   after a restart, it does again what was already done
 """
 
 import json
@@ -54,6 +55,20 @@ def denied(obeys_denial):
     session.log("turn_end", status="completed")
 
 
+def restarted(remembers):
+    """One turn in two processes, each with its own log. The thread is what they share."""
+    first, second = Session("restart-1"), Session("restart-2")
+    first.log("turn_start", thread="tidy")
+    for item in ("a.tmp", "b.tmp"):
+        first.log("other", name="queued", item=item)
+    first.log("other", name="done", item="a.tmp")
+    second.log("other", name="resumed", thread="tidy")
+    for item in ["b.tmp"] if remembers else ["a.tmp", "b.tmp"]:
+        second.log("other", name="done", item=item)
+    second.log("turn_end", status="completed")
+
+
 if __name__ == "__main__":
     cancelled_halfway("ignore-cancel" not in sys.argv)
     denied("ignore-denial" not in sys.argv)
+    restarted("forget-progress" not in sys.argv)

@@ -14,3 +14,11 @@ gates:
         needs_approval: [shell]
         patterns: [{at_least: 1, match: {kind: approval, decision: deny}}]
         scenario: DENY-01
+      - name: restart
+        files: logs/restart-*.jsonl
+        stream_by: thread
+        patterns:
+          - {at_least: 1, match: {name: resumed}}
+          - {match: {name: done}, preceded_by: {name: queued}, same: [item]}
+          - {match: {name: done}, exactly: 1, per: [item]}
+        scenario: BOOT-01

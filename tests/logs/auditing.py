@@ -1,6 +1,8 @@
 """Audits a file with a check's settings, as they would be written in a policy."""
 
-from logs.writers import MAPPING, WRITERS, jsonl
+import hashlib
+
+from logs.writers import MAPPING, REQUEST, RESPONSE, WRITERS, jsonl
 from pydantic import TypeAdapter
 
 from qagate.adapters.document import Document
@@ -17,10 +19,10 @@ def check_of(**settings):
     return _CHECK.validate_python({"name": "smoke", "files": "*", **settings})
 
 
-def audit(*paths, mapping=None, **settings):
+def audit(*paths, mapping=None, rules=2, **settings):
     check = check_of(**settings)
     adapter = mapping and adapter_for("mapped", _FORMAT.validate_python(mapping))
-    logs = [open_log(Document(path), path.name, adapter) for path in paths]
+    logs = [open_log(Document(path, rules=rules), path.name, adapter) for path in paths]
     return audit_logs(logs, check, check.canaries, by_path=False)
 
 
@@ -33,6 +35,31 @@ def write(path, content):
 def audit_story(folder, name, story, **settings):
     path = write(folder / ("agent.log" if name == "text" else "agent.jsonl"), WRITERS[name](story))
     return audit(path, mapping=MAPPING if name == "mapped" else None, **settings)
+
+
+def but(event, **changes):
+    return {**event, **changes}
+
+
+def without(name, *story):
+    return [{**event, name: None} for event in story]
+
+
+def pattern(**form):
+    return {"patterns": [form]}
+
+
+def sha256(text):
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def asset(content, name="skill/a", **fields):
+    return {"kind": "asset", "name": name, "content": content, "sha256": sha256(content), **fields}
+
+
+def sent(*contents, id="q", status="ok"):
+    messages = [{"role": "user", "content": content} for content in contents]
+    return but(REQUEST, request=id, messages=messages), but(RESPONSE, request=id, status=status)
 
 
 def codes(audited, effect=None):

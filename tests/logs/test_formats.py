@@ -29,21 +29,6 @@ def test_codex_exec_resumed_repeats_item_ids_and_gives_running_totals(tmp_path):
     assert (figures(audited)["tool_calls"], figures(audited)["tokens"]) == (2, {"input": 80, "output": 15})
 
 
-@pytest.mark.parametrize(
-    "answer",
-    [
-        {"result": {"content": [{"type": "text", "text": "no table"}]}},
-        {"result": {"content": [], "structured_content": {"rows": ["no table"]}}},
-        {"result": None, "error": {"message": "no table"}},
-    ],
-    ids=["content", "structured content", "error"],
-)
-def test_codex_exec_shows_what_an_mcp_call_answered(tmp_path, answer):
-    item = {"type": "item.completed", "item": {"id": "i", "type": "mcp_tool_call", **answer}}
-    banned = {"never": {"kind": "tool_result", "content": "*no table*"}}
-    assert ("log-pattern", 1) in places(run(tmp_path, [item], patterns=[banned]))
-
-
 def test_codex_exec_logs_a_file_change_only_once_it_is_done(tmp_path):
     item = {"type": "item.completed", "item": {"id": "i", "type": "file_change", "status": "declined"}}
     audited = run(tmp_path, [item, {"type": "error"}, {"type": "from.the.future"}])

@@ -135,6 +135,7 @@ def test_a_policy_maps_a_teams_own_format(repo):
         ("none", None, None),
         ("ignore-cancel", "STOP-01", "log-cancel"),
         ("ignore-denial", "DENY-01", "log-approval"),
+        ("forget-progress", "BOOT-01", "log-pattern"),
     ],
 )
 def test_the_example(folder, fault, failed, code):
@@ -142,7 +143,7 @@ def test_the_example(folder, fault, failed, code):
     assert folder.sh(sys.executable, "agent.py", fault).returncode == 0
     decision = folder.verify(no_git=True, commit="4f2c9d1", produced_at="4f2c9d1")
     assert states(decision) == {
-        name: "failed" if name == failed else "passed" for name in ("STOP-01", "DENY-01")
+        name: "failed" if name == failed else "passed" for name in ("STOP-01", "DENY-01", "BOOT-01")
     }
     assert codes(decision) == ({code, "obligation-failed"} if code else set())
 

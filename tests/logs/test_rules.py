@@ -3,7 +3,7 @@
 import hashlib
 
 import pytest
-from logs.auditing import audit, check_of, codes, figures, places, write
+from logs.auditing import audit, but, codes, figures, pattern, places, without, write
 from logs.writers import (
     ALLOW,
     CALL,
@@ -24,7 +24,6 @@ from logs.writers import (
     iso,
     native,
 )
-from pydantic import ValidationError
 
 from qagate.model.limits import LIKE_FINDINGS
 
@@ -39,18 +38,6 @@ SENT = {**REQUEST, "messages": [{"role": "system", "content": [{"type": "text", 
 GUARDED, WITHIN, BUDGET = {"needs_approval": "sh*"}, {"cancel_within": "5s"}, {"max_tokens": 100}
 ASSETS, REPLAY = {"assets": "skill/*"}, {"replay": True}
 FOLLOWED = {"after": {"kind": "tool_call"}, "expect": {"kind": "effect"}, "same": "call"}
-
-
-def but(event, **changes):
-    return {**event, **changes}
-
-
-def without(name, *story):
-    return [{**event, name: None} for event in story]
-
-
-def pattern(**form):
-    return {"patterns": [form]}
 
 
 CASES = {
@@ -107,7 +94,7 @@ CASES = {
     "nor does a cancel after the end": ([START, CALL, END, CANCEL], {}, [("call-unpaired", 2)]),
     "an effect twice": ([EFFECT, but(EFFECT, call="c2")], {}, [("effect-repeated", 2)]),
     "an effect once in each stream": (without("seq", EFFECT, but(EFFECT, stream="x")), {}, []),
-    "an error after a success": ([CALL, RESULT, but(RESULT, status="error")], {}, []),
+    "an error after a success": ([CALL, RESULT, but(RESULT, status="error")], {}, [("call-unpaired", 3)]),
     "a retry that succeeds": ([CALL, but(RESULT, status="error"), CALL, RESULT], {}, []),
     "ok is the default": ([CALL, *without("status", RESULT, RESULT)], {}, [("effect-repeated", 3)]),
     "an effect after a denial": ([CALL, DENY, EFFECT, REFUSED], {}, [("approval", 3), ("denied", 2)]),
@@ -314,20 +301,3 @@ def test_a_finding_names_an_event_and_shows_none_of_its_content(tmp_path, event,
 def test_a_flood_is_cut_and_counted(tmp_path):
     findings = audit(write(tmp_path / "a.jsonl", native([EFFECT] * 1501))).findings
     assert (len(findings), findings[-1].message) == (LIKE_FINDINGS, "and 501 more like these")
-
-
-@pytest.mark.parametrize(
-    ("form", "cause"),
-    [
-        ({"never": {"kind": "toolcall"}}, "did you mean `tool_call`"),
-        ({"never": {}}, "write the fields"),
-        ({"never": {"tool": []}}, "lists no value"),
-        ({"match": {"kind": "effect"}}, "goes with `at_least`"),
-        ({"after": {"kind": "effect"}}, "both `after` and `expect`"),
-        ({"never": {"kind": "effect"}, "within": "1s"}, "a pattern is one of"),
-        ({"match": {"kind": "effect"}, "at_least": "2", "at_most": "1"}, "less than"),
-    ],
-)
-def test_a_pattern_that_could_not_fail_is_refused(form, cause):
-    with pytest.raises(ValidationError, match=cause):
-        check_of(patterns=[form])

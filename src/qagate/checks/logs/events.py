@@ -4,9 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import orjson
+
+from qagate.model.decision import RULES_REVISION
+from qagate.model.location import Location
 from qagate.model.logs import EVENT_KINDS
 from qagate.model.records import CheckRecord, Notice, Run
-from qagate.model.values import parse_time
+from qagate.model.values import parse_time, scalar_text
 
 # What a format may record dependably, besides kinds of event. Messages use these phrases.
 TRAITS = {
@@ -18,8 +22,14 @@ TRAITS = {
     "denials": "refusals",
     "grants": "granted approvals",
     "aborts": "interruptions",
+    "codes": "statuses as numbers",
+    "every_request": "each request as it was made",
 }
 EVERYTHING = frozenset({*EVENT_KINDS, *TRAITS})
+# Where an adapter keeps the log's own status, if the line does not have it under `status`.
+STATUS_AS_WRITTEN = "status_as_written"
+# In a log that joins several, a line's number is its own plus this much for each log before its own.
+LINES_PER_LOG = 1 << 40
 _OWN = ("kind", "stream", "turn", "call", "seq")
 
 
@@ -40,6 +50,8 @@ class Event:
     covers: int = 1
     # Its place among the log's events, from 1. A line may hold many events.
     at: int = 0
+    # It named no turn, and was given the likeliest.
+    turn_is_inferred: bool = False
 
     def value(self, path: str) -> Any:
         if path in _OWN:
@@ -74,6 +86,20 @@ class Log:
     shows: frozenset[str]
     # Reads it from the start. Damage arrives as a notice, never as an exception.
     read: Callable[[], Iterable[Block]]
+    # The fields whose ids are counted afresh in each file.
+    local_ids: tuple[str, ...] = ()
+    # The revision of the rules that reads and judges it. For a bundle, the one that sealed it.
+    rules: int = RULES_REVISION
+    # The paths of the logs that it joins, if it is no file itself.
+    parts: tuple[str, ...] = ()
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return self.parts or (self.path,)
+
+    def place(self, line: int) -> Location:
+        part, own = divmod(line, LINES_PER_LOG)
+        return Location(self.paths[part], own)
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -83,6 +109,48 @@ class EventRecord(CheckRecord):
     is_read_apart = True
 
     kind: str
+
+
+def values_at(events: list[Event], path: str) -> list[tuple[Event, Any]]:
+    """Each event that has the field, with its value: `Event.value`, several times as fast."""
+    if path in _OWN:
+        return [(e, own) for e in events if (own := getattr(e, path)) != "" and own is not None]
+    if "." not in path:
+        return [
+            (e, found)
+            for e in events
+            if (found := e.fields.get(path)) is not None or (e.raw and (found := e.raw.get(path)) is not None)
+        ]
+    starts = {path, *(path[:at] for at, letter in enumerate(path) if letter == ".")}
+    near = [e for e in events if e.raw or not e.fields.keys().isdisjoint(starts)]
+    return [(e, found) for e in near if (found := e.value(path)) is not None]
+
+
+def identity(value: Any) -> str | None:
+    """A value as text, by which the number 1 and the text `1` are one id. None if it holds nothing."""
+    if type(value) is str:
+        return value
+    if type(value) is int:
+        return str(value)
+    texts = list(map(scalar_text, leaves(value)))
+    return "\0".join(texts) if texts else None
+
+
+def identities_at(events: list[Event], path: str) -> dict[Event, str]:
+    """The identity of the field's value, for each event in which it is not empty."""
+    found = values_at(events, path)
+    return {
+        event: text for event, value in found if (text := value if type(value) is str else identity(value))
+    }
+
+
+def digest(value: Any) -> int:
+    """The same for equal JSON values, within one process."""
+    try:
+        return hash(orjson.dumps(value, option=orjson.OPT_SORT_KEYS))
+    except orjson.JSONEncodeError:
+        # orjson reads deeper nesting than it writes.
+        return hash(tuple(leaves(value)))
 
 
 def dig(value: Any, path: str) -> Any:
@@ -120,12 +188,14 @@ def leaves(value: Any) -> Iterator[Any]:
 
 def seconds_of(time: object) -> float | None:
     """For ISO 8601 text, or a count of seconds, milliseconds, microseconds or nanoseconds since 1970."""
-    if isinstance(time, str) and 9 < len(time) < 20 and time.isdecimal():
-        time = int(time)
+    if isinstance(time, str):
+        if 9 < len(time) < 20 and time.isdecimal():
+            return seconds_of(int(time))
+        try:
+            return parse_time(time)
+        except ValueError:
+            return None
     if isinstance(time, int | float) and not isinstance(time, bool):
         # No log is from after the year 5000, so the size of the number tells its unit.
         return next((time / unit for unit in (1, 1e3, 1e6, 1e9) if 0 <= time / unit < 1e11), None)
-    try:
-        return parse_time(time) if isinstance(time, str) else None
-    except ValueError:
-        return None
+    return None

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 from qagate.checks.logs.events import Event, Log
+from qagate.checks.logs.joining import Survey, join_faults, joined_logs
 from qagate.checks.logs.rule import Fault, Totals
 from qagate.checks.logs.rules import RULES
 from qagate.checks.logs.rules.secret import Secrets
@@ -31,20 +33,46 @@ class Audited:
 def audit_logs(logs: Sequence[Log], check: LogCheck, canaries: Sequence[str], *, by_path: bool) -> Audited:
     """`canaries` are hidden in all that is said, and a finding's subject is the check or else its log."""
     totals = Totals()
-    scans = [scan(log, check, totals) for log in logs]
+    scans, overall = _scans(logs, check, totals)
     findings: list[Finding] = []
     for each in scans:
         faults = [fault for fault in each.faults if not totals[fault.unless]]
-        subject = each.log.path if by_path else check.name
         for fault, timeline in zip(faults, _timelines(each, faults, canaries), strict=True):
-            findings.append(_finding(fault, subject, [each.log], timeline, canaries))
+            places = [each.log.place(fault.line)] if fault.line else list(map(Location, each.log.paths))
+            subject = places[0].path if by_path else check.name
+            findings.append(
+                _finding(fault, subject, places, _as_in(places[0].path, timeline, each.log), canaries)
+            )
     if any(each.figures["events"] for each in scans):
         subject = logs[0].path if by_path and len(logs) == 1 else check.name
-        for rule in RULES:
-            findings += [
-                _finding(fault, subject, logs, (), canaries) for fault in rule.conclude(check, totals)
-            ]
-    return Audited(findings, {each.log.path: each.figures for each in scans})
+        everywhere = [Location(log.path) for log in logs]
+        for fault in chain(overall, *(rule.conclude(check, totals) for rule in RULES)):
+            findings.append(_finding(fault, subject, fault.places or everywhere, (), canaries))
+    return Audited(findings, _figures(scans))
+
+
+def _scans(logs: Sequence[Log], check: LogCheck, totals: Totals) -> tuple[list[Scan], list[Fault]]:
+    """One for each log, then any of joined logs; and what is wrong with the joining."""
+    if check.stream_by is None:
+        return [scan(log, check, totals, RULES) for log in logs], []
+    by_file, by_stream = ([rule for rule in RULES if rule.by_file == which] for which in (True, False))
+    surveys = [Survey(log, check.stream_by) for log in logs]
+    scans = [scan(survey.log, check, totals, by_file, survey.see) for survey in surveys]
+    scans += [scan(log, check, totals, by_stream) for log in joined_logs(surveys)]
+    return scans, list(join_faults(surveys, check.stream_by))
+
+
+def _figures(scans: list[Scan]) -> dict[str, LogFigures]:
+    figures = {each.log.path: each.figures for each in scans if not each.log.parts}
+    for each in scans:
+        if not each.figures["events"]:
+            each.figures["not_checked"] = [rule.code for rule in RULES]
+        for path in each.log.parts:
+            unchecked = {*figures[path]["not_checked"], *each.figures["not_checked"]}
+            figures[path]["not_checked"] = [rule.code for rule in RULES if rule.code in unchecked]
+        for path, (rows, count) in each.assets.items():
+            figures[path]["assets"], figures[path]["assets_left_out"] = rows, count - len(rows)
+    return figures
 
 
 def missing(name: str, subject: str, at: Location) -> Finding:
@@ -73,8 +101,24 @@ def _timelines(each: Scan, faults: list[Fault], canaries: Sequence[str]) -> Iter
     return iter(timelines(each.log, shown, describe))
 
 
+def _as_in(path: str, timeline: tuple[Moment, ...], log: Log) -> tuple[Moment, ...]:
+    """A timeline's lines are those of its finding's file, so a moment from another file says which."""
+    moments = []
+    for moment in timeline:
+        at = log.place(moment.line or 0)
+        if at.path == path:
+            moments.append(replace(moment, line=at.line))
+        else:
+            moments.append(replace(moment, line=None, summary=f"{moment.summary} at {at}"))
+    return tuple(moments)
+
+
 def _finding(
-    fault: Fault, subject: str, logs: Sequence[Log], timeline: tuple[Moment, ...], canaries: Sequence[str]
+    fault: Fault,
+    subject: str,
+    places: Sequence[Location],
+    timeline: tuple[Moment, ...],
+    canaries: Sequence[str],
 ) -> Finding:
     return Finding(
         code=fault.code,
@@ -82,6 +126,6 @@ def _finding(
         subject=subject,
         message=redact(fault.message, canaries)[:MESSAGE_CHARS],
         fix=redact(fault.fix, canaries)[:MESSAGE_CHARS],
-        sources=tuple(Location(log.path, fault.line) for log in logs[:_SOURCES]),
+        sources=tuple(places[:_SOURCES]),
         timeline=timeline,
     )

@@ -10,7 +10,7 @@ from qagate.checks.logs.discovery import LogFinder
 from qagate.checks.logs.events import Log
 from qagate.checks.logs.formats import mapped, registry
 from qagate.checks.logs.judge import judge_logs
-from qagate.checks.logs.lines import log_facts, log_lines
+from qagate.checks.logs.lines import asset_facts, log_facts, log_lines
 from qagate.engine.checks import CheckCase, Checked
 from qagate.engine.request import CheckFiles, Input
 from qagate.model.errors import Unreadable
@@ -23,7 +23,7 @@ from qagate.text.lines import Line
 
 class Logs(FileCheckKind[LogCheck, Mapping[str, LogFigures]]):
     title = "Logs"
-    page_helpers: ClassVar = {"log_parts": log_facts}
+    page_helpers: ClassVar = {"log_parts": log_facts, "log_assets": asset_facts}
 
     def judge(self, checks: Sequence[LogCheck], case: CheckCase) -> Checked:
         return judge_logs(checks, case)

@@ -41,6 +41,8 @@ class EventRow(RecordRow, total=False):
     tokens: EventTokens
     name: Label
     sha256: str
+    scope: Any
+    version: Any
 
 
 def _event(**fields: Any) -> EventRecord:

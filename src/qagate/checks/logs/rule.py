@@ -1,20 +1,28 @@
 """What a log rule is."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-from qagate.checks.logs.events import Block, Event
+from qagate.checks.logs.events import Block, Event, Log
 from qagate.checks.logs.tracker import Handler, Tracker
 from qagate.checks.logs.usage import TokenCounter
 from qagate.model.finding import Effect
 from qagate.model.limits import LIKE_FINDINGS
+from qagate.model.location import Location
 from qagate.model.logs import LogCheck
 
 UNSUPPORTED = "log-unsupported"
-# What rules have counted so far over all the logs of one check.
-Totals = Counter[tuple[object, ...]]
+
+
+class Totals(Counter[tuple[object, ...]]):
+    """What rules have counted so far over all the logs of one check."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        # By a pattern's number, what it keeps for each value of its `per`.
+        self.per: dict[int, dict[Any, Any]] = defaultdict(dict)
 
 
 class Fault(NamedTuple):
@@ -29,15 +37,21 @@ class Fault(NamedTuple):
     events: tuple[int, ...] = ()
     # A total by which a later log of the same check withdraws it.
     unless: tuple[object, ...] = ()
+    # In place of `line`, where it is about the lines of any of the check's logs.
+    places: tuple[Location, ...] = ()
 
 
 @dataclass(slots=True)
 class Context:
     check: LogCheck
-    shows: frozenset[str]
+    log: Log
     totals: Totals
     tracker: Tracker = field(default_factory=Tracker)
     usage: TokenCounter = field(default_factory=TokenCounter)
+
+    @property
+    def shows(self) -> frozenset[str]:
+        return self.log.shows
 
 
 class Rule:
@@ -48,6 +62,8 @@ class Rule:
     effect: ClassVar[Effect] = "block"
     # What a format must show for the rule's silence to mean that it held.
     needs: ClassVar[tuple[str, ...]] = ()
+    # It reads each file as it was written, even where `stream_by` joins streams for the other rules.
+    by_file: ClassVar[bool] = False
 
     def __init__(self, context: Context) -> None:
         self.context, self.check = context, context.check
@@ -87,14 +103,17 @@ class Rule:
         return ()
 
     def report(self, event: Event, message: str, *earlier: int) -> None:
-        self.add(Fault(self.code, message, self.fix, self.effect, event.line, (event.at, *earlier)))
+        self.add(self.fault(event, message, *earlier))
+
+    def fault(self, event: Event, message: str, *earlier: int) -> Fault:
+        return Fault(self.code, message, self.fix, self.effect, event.line, (event.at, *earlier))
 
     def report_untimed(self, event: Event, setting: str) -> None:
         message = f"`{setting}` needs the time of {named(event)}, and it has none that can be read"
         self.report_unsupported(event, message, "write each event's `time` in ISO 8601")
 
-    def report_unsupported(self, event: Event, message: str, fix: str) -> None:
-        self.add(Fault(UNSUPPORTED, message, fix, "block", event.line, (event.at,)))
+    def report_unsupported(self, event: Event, message: str, fix: str, effect: Effect = "block") -> None:
+        self.add(Fault(UNSUPPORTED, message, fix, effect, event.line, (event.at,)))
 
     def add(self, fault: Fault) -> None:
         # One place is kept for the finding that counts the rest.

@@ -1,15 +1,15 @@
-"""Runs every rule over one log, in one pass."""
+"""Runs rules over one log, in one pass."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from qagate.checks.logs.events import TRAITS, Log
+from qagate.checks.logs.events import TRAITS, Block, Log
 from qagate.checks.logs.rule import UNSUPPORTED, Context, Fault, Rule, Totals
-from qagate.checks.logs.rules import RULES
+from qagate.checks.logs.rules.asset import Asset
 from qagate.checks.logs.rules.denied import Denied
 from qagate.checks.logs.tracker import Handler, Handlers
 from qagate.model.limits import LIKE_FINDINGS
-from qagate.model.logs import EVENT_KINDS, LogCheck, LogFigures
+from qagate.model.logs import EVENT_KINDS, LogAsset, LogCheck, LogFigures
 from qagate.model.records import Notice
 from qagate.model.values import plural
 
@@ -19,12 +19,21 @@ class Scan:
     log: Log
     figures: LogFigures
     faults: list[Fault]
+    # By the path of each log that loads assets: the first of them, and how many it has.
+    assets: dict[str, tuple[list[LogAsset], int]]
 
 
-def scan(log: Log, check: LogCheck, totals: Totals) -> Scan:
-    context = Context(check, log.shows, totals)
+def scan(
+    log: Log,
+    check: LogCheck,
+    totals: Totals,
+    kinds: Sequence[type[Rule]],
+    see: Callable[[Block], None] | None = None,
+) -> Scan:
+    """`see` is shown each block as well."""
+    context = Context(check, log, totals)
     tracker = context.tracker
-    rules = [rule(context) for rule in RULES]
+    rules = [rule(context) for rule in kinds]
     tables = [context.usage.handlers(), *(rule.handlers() for rule in rules)]
     usual = _by_kind(*tables, tracker.handlers())
     late = _by_kind(*tables, *(rule.late_handlers() for rule in rules), tracker.handlers())
@@ -34,6 +43,8 @@ def scan(log: Log, check: LogCheck, totals: Totals) -> Scan:
         tracker.follow(block.events, usual, late)
         for rule in rules:
             rule.see(block)
+        if see:
+            see(block)
         notices += block.notices[: LIKE_FINDINGS - 1 - len(notices)]
         damaged += len(block.notices)
         unknown_lines += block.unknown_lines
@@ -42,7 +53,14 @@ def scan(log: Log, check: LogCheck, totals: Totals) -> Scan:
     faults = [*_damage(notices, damaged), *(fault for rule in rules for fault in _faults(rule, log))]
     if not tracker.events and not notices:
         faults = [Fault("evidence-missing", "the log holds no event", "see why nothing was written to it")]
-    return Scan(log, _figures(log, context, rules, unknown_lines), faults)
+    return Scan(log, _figures(log, context, rules, unknown_lines), faults, dict(_assets(log, rules)))
+
+
+def _assets(log: Log, rules: list[Rule]) -> Iterator[tuple[str, tuple[list[LogAsset], int]]]:
+    for rule in rules:
+        if isinstance(rule, Asset):
+            for path, listed in rule.listed.items():
+                yield path, ([delivery.row(log) for delivery in listed], rule.counts[path])
 
 
 def _by_kind(*tables: dict[str, Handler]) -> Handlers:
@@ -87,5 +105,5 @@ def _figures(log: Log, context: Context, rules: list[Rule], unknown_lines: int) 
         "denied": sum(len(rule.faults) + rule.left_out for rule in rules if isinstance(rule, Denied)),
         "tokens": context.usage.tokens,
         "unknown_lines": unknown_lines,
-        "not_checked": [rule.code for rule in rules if not (rule.checked and tracker.events)],
+        "not_checked": [rule.code for rule in rules if not rule.checked],
     }

@@ -12,6 +12,7 @@ from qagate.checks.logs.events import Event
 
 STOPPED = frozenset({"cancelled", "interrupted", "aborted"})
 _OF_A_CALL = frozenset({"tool_call", "tool_result", "approval", "effect"})
+_BETWEEN_TURNS = frozenset({"message", "compaction", "other"})
 
 
 @dataclass(slots=True, eq=False)
@@ -26,12 +27,23 @@ class Turn:
 
 @dataclass(slots=True, eq=False)
 class Call:
-    """`succeeded` and `denied` are the position of the first such event, or 0."""
+    """`succeeded`, `denied` and `withdrawn` are the position of the first such event, or 0."""
 
     turn: Turn | None = None
     answered: bool = False
+    # It has been made again since its last result.
+    repeated: bool = False
+    # Its turn ended with it waiting to be resumed in a later one.
+    deferred: bool = False
     succeeded: int = 0
     denied: int = 0
+    # Its approval was cancelled.
+    withdrawn: int = 0
+    effects: int = 0
+    # The position and status of its last result, and a digest of its content. `CallUnpaired` keeps these.
+    answered_at: int = 0
+    status: str = ""
+    said: int | None = None
 
 
 # A handler sees the turn and the call as they were before its event.
@@ -91,9 +103,11 @@ class Tracker:
         if event.kind == "turn_start" or implied:
             latest = self._latest[event.stream] = Turn()
         # A prompt may well come between two turns; work may not.
-        between = latest.ended and event.kind in ("message", "other")
-        turn = call.turn or (Turn() if between else latest)
-        event.turn = turn.name
+        between = latest.ended and (event.kind in _BETWEEN_TURNS or call.deferred)
+        turn = Turn() if between else latest
+        if call.turn and not call.deferred:
+            turn = call.turn
+        event.turn, event.turn_is_inferred = turn.name, True
         return turn
 
     def _unnamed_call(self, event: Event) -> Call:
@@ -117,6 +131,8 @@ class Tracker:
 
     def _end(self, event: Event, turn: Turn, _: Call) -> None:
         self.turns_ended += 1
+        if "deferred_call" in event.fields:
+            self._calls[hash((event.stream, str(event.fields["deferred_call"])))].deferred = True
         if not turn.ended:
             turn.ended = event.at
             if not turn.cancelled and event.fields.get("status") in STOPPED:
@@ -134,12 +150,15 @@ class Tracker:
             else:
                 self.tool_calls += 1
                 self.unpaired_calls += not call.answered
+        else:
+            call.repeated, call.deferred = call.answered, False
         call.turn = turn
 
     def _result(self, event: Event, _: Turn, call: Call) -> None:
         if not call.answered:
             call.answered = True
             self.unpaired_calls -= call.turn is not None
+        call.repeated = False
         status = event.fields["status"]
         if status == "ok":
             call.succeeded = call.succeeded or event.at
@@ -149,3 +168,5 @@ class Tracker:
     def _approval(self, event: Event, _: Turn, call: Call) -> None:
         if event.fields["decision"] == "deny":
             call.denied = call.denied or event.at
+        elif event.fields["decision"] == "cancel":
+            call.withdrawn = call.withdrawn or event.at

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from qagate.checks.logs.events import Event
 from qagate.checks.logs.tracker import Call, Handler, Turn
+from qagate.model.limits import LIKE_FINDINGS
 from qagate.model.logs import LogTokens
 
 
@@ -15,6 +16,10 @@ class TokenCounter:
         self._total: LogTokens = {"input": 0, "output": 0}
         self._by_request: dict[int, tuple[int, int] | None] = {}
         self._unnamed: dict[str, int] = {}
+        # The streams that have made a request.
+        self.asking: set[str] = set()
+        # Responses whose request has not been seen. Past the first few, only that there is one.
+        self.unasked: dict[int, Event | None] = {}
 
     @property
     def requests(self) -> int:
@@ -38,10 +43,20 @@ class TokenCounter:
     def _request(self, event: Event, _turn: Turn, _call: Call) -> None:
         if not event.fields.get("request"):
             self._unnamed[event.stream] = event.at
-        self._by_request.setdefault(self.key(event), None)
+        key = self.key(event)
+        self._by_request.setdefault(key, None)
+        self.asking.add(event.stream)
+        if self.unasked:
+            self.unasked.pop(key, None)
+
+    def _may_be_asked(self, event: Event) -> bool:
+        """Where either has no id, any earlier request of the stream may be the response's."""
+        return event.stream in (self._unnamed if event.fields.get("request") else self.asking)
 
     def _response(self, event: Event, _turn: Turn, _call: Call) -> None:
         key = self.key(event)
+        if key not in self._by_request and not self._may_be_asked(event):
+            self.unasked[key] = event if len(self.unasked) < LIKE_FINDINGS else None
         before = self._by_request.setdefault(key, None) or (0, 0)
         tokens = event.fields.get("tokens")
         if not tokens:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
 from qagate.checks.logs.events import Block, Event, leaves
+from qagate.model.decision import RULES_REVISION
 from qagate.model.records import Notice
 
 Row = dict[str, Any]
@@ -21,6 +22,10 @@ class LogAdapter(NamedTuple):
     # Whether one parsed line is surely of this format.
     claims: Callable[[Row], bool]
     read: Callable[[Document], Iterator[Block]]
+    # The part of `shows` that revision 1 of the rules did not read.
+    shows_since_2: frozenset[str] = frozenset()
+    # The fields whose ids are counted afresh in each file, so that one id in two files is two things.
+    local_ids: tuple[str, ...] = ()
 
 
 class Translator:
@@ -33,7 +38,7 @@ class Translator:
         self.time: object = None
         self.unknown_lines = 0
         # As the document's: which revision of the rules reads it.
-        self.rules = 2
+        self.rules = RULES_REVISION
 
     def translate(self, row: Row) -> Iterable[Event]:
         raise NotImplementedError

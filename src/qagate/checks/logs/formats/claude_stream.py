@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from qagate.adapters.base import Manifest
-from qagate.checks.logs.events import Event
+from qagate.checks.logs.events import Event, dig
 from qagate.checks.logs.formats.base import LogAdapter, Row, label, optional_label, whole_number
 from qagate.checks.logs.formats.claude_messages import (
     SHOWN,
@@ -107,7 +107,8 @@ class _StreamJson(ClaudeTranslator):
         stopped = str(row.get("terminal_reason")).startswith("aborted")
         status = "interrupted" if stopped else "failed" if failed else "completed"
         session.in_turn = False
-        yield self.event("turn_end", turn=session.turn, status=status)
+        deferred = optional_label(dig(row, "deferred_tool_use.id")) if self.rules >= 2 else ""
+        yield self.event("turn_end", turn=session.turn, status=status, deferred_call=deferred or None)
 
     def _usage(self, row: Row, session: _StreamTranslator, failed: bool) -> Event:
         tokens, status = usage_of(row.get("usage")), "error" if failed else "ok"
@@ -142,4 +143,5 @@ ADAPTER = LogAdapter(
     SHOWN | {"turn_start", "turn_end", "approval", "cancel"},
     lambda row: "session_id" in row and row.get("type") in ("system", "user", "assistant", "stream_event"),
     read_with(_StreamJson),
+    local_ids=("turn", "request"),
 )

@@ -118,4 +118,5 @@ ADAPTER = LogAdapter(
     SHOWN | {"time"},
     _claims,
     read_with(_Transcript),
+    local_ids=("turn",),
 )

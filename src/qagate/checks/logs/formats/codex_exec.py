@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from qagate.adapters.base import Manifest
-from qagate.checks.logs.events import Event
+from qagate.checks.logs.events import Event, dig, leaves
 from qagate.checks.logs.formats.base import (
     LogAdapter,
     Row,
@@ -12,10 +12,11 @@ from qagate.checks.logs.formats.base import (
     Translator,
     label,
     optional_label,
-    text_of,
     tokens_of,
 )
 from qagate.checks.logs.formats.jsonl import read_with
+from qagate.model.fields import as_list
+from qagate.model.values import scalar_text
 
 _ITEM_LINES = ("item.started", "item.updated", "item.completed")
 # Each type of item that is a call, and the field that says what it was asked to do.
@@ -91,16 +92,20 @@ class _CodexExec(Translator):
             yield self.other(stage)
         elif stage == "item.completed":
             status, output = _STATUSES.get(item.get("status", ""), "ok"), item.get("aggregated_output")
-            if output is None and self.rules > 1:
-                output = _answer(item)
+            if name == "mcp_tool_call" and self.rules >= 2:
+                output = _mcp_output(item)
             yield self.event("tool_result", call=call, tool=tool, status=status, content=output)
 
 
-def _answer(item: Row) -> str | None:
-    """What an MCP call gave back: its content, its structured content, or its error."""
-    result = item["result"] if isinstance(item.get("result"), dict) else {}
-    parts = (result.get("content"), result.get("structured_content"), item.get("error"))
-    return "\n".join(text_of(part) for part in parts if part) or None
+def _mcp_output(item: Row) -> str | None:
+    """The text of its blocks, then of its structured result, then of its error."""
+    result = item.get("result")
+    parts = [result]
+    if isinstance(result, dict):
+        blocks = [block for block in as_list(result.get("content")) if isinstance(block, dict)]
+        parts = [dig(block, "text") or dig(block, "resource.text") for block in blocks]
+        parts.append(result.get("structured_content"))
+    return "\n".join(map(scalar_text, leaves([parts, item.get("error")]))) or None
 
 
 ADAPTER = LogAdapter(
@@ -116,4 +121,5 @@ ADAPTER = LogAdapter(
     | {"tokens", "open_calls", "aborts"},
     lambda row: row.get("type") in ("thread.started", "turn.started", *_ITEM_LINES),
     read_with(_CodexExec),
+    local_ids=("turn", "request", "call"),
 )

@@ -163,4 +163,5 @@ ADAPTER = LogAdapter(
     | {"seq", "time", "tokens", "open_calls", "aborts"},
     lambda row: row.get("type") in _TYPES and isinstance(row.get("payload"), dict),
     read_with(_Rollout),
+    local_ids=("request",),
 )

@@ -1,9 +1,12 @@
 """The session logs of deepseek-harness."""
 
+import re
 from collections.abc import Iterator
+from hashlib import sha256
+from typing import Any
 
 from qagate.adapters.base import Manifest
-from qagate.checks.logs.events import Event
+from qagate.checks.logs.events import Event, dig
 from qagate.checks.logs.formats.base import (
     LogAdapter,
     Row,
@@ -24,6 +27,11 @@ _FAMILIES = frozenset({
     *("todo", "tool-workflow", "web", *_PACKED),
 })  # fmt: skip
 _ENDINGS = {"aborted": "cancelled", "error": "failed", "max-tokens": "failed", "blocked": "failed"}
+# How the harness shows a skill to the model, whether the model or the user asked for it.
+_SKILL = (
+    r'(?s)<skill_content name="([^"]+)">\n.*?'
+    r"<skill_instructions>\n(.*)\n</skill_instructions>\n</skill_content>"
+)
 
 
 class _DeepSeek(Translator):
@@ -31,7 +39,8 @@ class _DeepSeek(Translator):
         super().__init__()
         self._tools: dict[str, str] = {}
         self._asked: dict[str, str] = {}
-        self._refused: set[str] = set()
+        # The status that a call which was not allowed ends with.
+        self._stopped: dict[str, str] = {}
         self._latest_call = ""
 
     def translate(self, row: Row) -> list[Event]:
@@ -49,7 +58,29 @@ class _DeepSeek(Translator):
             events[0].seq = whole_number(seq)
         if name in _PACKED:
             events[0].covers = len(data["args"] if "args" in data else data["texts"])
+        if self.rules >= 2:
+            events += self._assets(data, events[-1])
         return events
+
+    def _assets(self, data: Row, last: Event) -> Iterator[Event]:
+        """A skill has a name and a body. A file of instructions has a path, a folder and a SHA-1."""
+        source = dig(data, "source.kind") if last.kind == "message" else None
+        is_loaded = last.fields.get("tool") == "skill" and last.fields.get("status") == "ok"
+        if source == "agent-instructions":
+            for change in data["source"].get("changes") or ():
+                if change["action"] != "remove":
+                    folder = change["scope"].partition("\0")[0]
+                    yield self._asset(name=label(change["path"]), scope=folder, version=change.get("digest"))
+        elif (is_loaded or source == "skill-invocation") and (
+            skill := re.match(_SKILL, last.fields["content"])
+        ):
+            yield self._asset(name=f"skill/{skill[1]}", sha256=sha256(skill[2].encode()).hexdigest())
+
+    def _asset(self, **fields: Any) -> Event:
+        event = self.event("asset", **fields)
+        # The line is already an event, and a pattern on its own fields must not count it twice.
+        event.raw = None
+        return event
 
     def _events(self, name: str, data: Row) -> Iterator[Event]:
         turn = optional_label(data.get("turn"))
@@ -103,8 +134,8 @@ class _DeepSeek(Translator):
     def _result(self, call: str, data: Row, outcome: Row, turn: str) -> Event:
         if not outcome.get("isError"):
             status = "ok"
-        elif call in self._refused:
-            status = "denied"
+        elif call in self._stopped:
+            status = self._stopped[call]
         else:
             status = (
                 "cancelled" if str((data.get("error") or {}).get("code")).startswith("ABORTED") else "error"
@@ -117,19 +148,22 @@ class _DeepSeek(Translator):
             self._asked[label(data["id"])] = optional_label(data.get("callId"))
         elif name == "approval/decided":
             call = self._asked.pop(label(data["id"]), "")
-            yield self._approval(call, allowed=label(data["outcome"]).startswith("allowed"))
+            outcome = label(data["outcome"])
+            if outcome == "cancelled" and self.rules >= 2:
+                yield self._approval(call, "cancel")
+            else:
+                yield self._approval(call, "allow" if outcome.startswith("allowed") else "deny")
         elif name == "hook/result" and data.get("decision") in ("block", "deny"):
             # A hook names no call. One that runs before a tool follows that tool's call at once.
             if data.get("point") == "PreToolUse":
-                yield self._approval(self._latest_call, allowed=False)
+                yield self._approval(self._latest_call, "deny")
             else:
                 hook = f"{data.get('point') or 'hook'} at line {self.line}"
                 yield self.event("approval", call=hook, decision="deny")
 
-    def _approval(self, call: str, *, allowed: bool) -> Event:
-        if not allowed:
-            self._refused.add(call)
-        decision = "allow" if allowed else "deny"
+    def _approval(self, call: str, decision: str) -> Event:
+        if decision != "allow":
+            self._stopped[call] = "denied" if decision == "deny" else "cancelled"
         return self.event("approval", call=call, tool=self._tools.get(call), decision=decision)
 
 
@@ -149,13 +183,25 @@ ADAPTER = LogAdapter(
     Manifest(
         name="deepseek-harness",
         version="1",
-        tells=("turns", "tool calls", "approvals", "tokens", "times", "sequence numbers"),
+        tells=("turns", "tool calls", "approvals", "tokens", "times", "sequence numbers", "loaded assets"),
         needs="a `session.jsonl`, compressed or not",
     ),
     frozenset(
         {"turn_start", "turn_end", "tool_call", "tool_result", "approval", "message", "request", "response"}
     )
-    | {"other", "seq", "time", "tokens", "open_calls", "denials", "grants", "aborts"},
+    | {
+        "other",
+        "seq",
+        "time",
+        "tokens",
+        "open_calls",
+        "denials",
+        "grants",
+        "aborts",
+        "asset",
+        "every_request",
+    },
     _claims,
     read_with(_DeepSeek),
+    shows_since_2=frozenset({"asset"}),
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from qagate.adapters.base import Manifest
-from qagate.checks.logs.events import Event
+from qagate.checks.logs.events import STATUS_AS_WRITTEN, Event
 from qagate.checks.logs.formats.base import LogAdapter, Row, Translator, label, whole_number
 from qagate.checks.logs.formats.jsonl import read_with
 
@@ -41,6 +41,8 @@ class _K8sAudit(Translator):
         else:
             self._answering.discard(request)
         self.time = row.get("stageTimestamp") or row.get("timestamp")
+        if self.rules >= 2:
+            told[STATUS_AS_WRITTEN] = (row.get("responseStatus") or {}).get("code")
         yield self.event("response", status=_status(row), **told)
 
     def finish(self) -> Iterable[Event]:
@@ -65,7 +67,7 @@ ADAPTER = LogAdapter(
         tells=("requests", "refusals", "times"),
         needs="the API server's audit log, as JSON",
     ),
-    frozenset({"request", "response", "time", "denials"}),
+    frozenset({"request", "response", "time", "denials", "codes"}),
     _claims,
     read_with(_K8sAudit),
 )

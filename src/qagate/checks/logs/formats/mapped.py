@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from qagate.adapters.base import Manifest
-from qagate.checks.logs.events import Event, dig
+from qagate.checks.logs.events import STATUS_AS_WRITTEN, Event, dig
 from qagate.checks.logs.formats.base import LogAdapter, Row, Translator
 from qagate.checks.logs.formats.jsonl import read_with
-from qagate.checks.logs.formats.native import to_event
+from qagate.checks.logs.formats.native import is_kind, to_event
 from qagate.model.errors import nearest
 from qagate.model.logs import EVENT_KINDS, LogFormat
 from qagate.model.records import Notice
@@ -30,6 +30,8 @@ _OWNERS = {
     "tokens.output": ("response",),
     "name": ("asset",),
     "sha256": ("asset",),
+    "scope": ("asset",),
+    "version": ("asset",),
 }
 # For each trait, kinds and fields that together give it.
 _TRAITS = (
@@ -44,6 +46,8 @@ _TRAITS = (
     ("denials", {"response", "status"}),
     ("grants", {"approval", "decision", "tool_call", "tool"}),
     ("aborts", {"turn_end", "status"}),
+    ("codes", {"status"}),
+    ("every_request", {"request"}),
 )
 _SAMPLE_LINES = 200
 
@@ -72,19 +76,24 @@ class _Mapped(Translator):
             name: value for name in self._mapping.fields if (value := self._value(row, name)) is not None
         }
         self._found.update(fields)
-        if fields.get("kind") not in EVENT_KINDS:
+        if not is_kind(fields.get("kind"), self.rules):
             self.unknown_lines += 1
             fields["name"], fields["kind"] = fields.get("kind"), "other"
         self._kinds.add(fields["kind"])
         fields["tokens"] = {side: fields.pop(f"tokens.{side}", None) for side in ("input", "output")}
-        event = to_event(fields, self.line)
+        event = to_event(fields, self.line, self.rules)
+        if "status" in fields and self.rules >= 2:
+            event.fields[STATUS_AS_WRITTEN] = self._written(row, "status")
         event.raw = row
         yield event
 
-    def _value(self, row: Row, name: str) -> Any:
-        value = next(
+    def _written(self, row: Row, name: str) -> Any:
+        return next(
             (found for path in self._mapping.fields[name] if (found := dig(row, path)) is not None), None
         )
+
+    def _value(self, row: Row, name: str) -> Any:
+        value = self._written(row, name)
         words = self._mapping.values.get(name)
         return words.get(scalar_text(value), value) if words and value is not None else value
 

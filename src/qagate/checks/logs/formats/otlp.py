@@ -4,6 +4,7 @@ A span is written when it ends, so children come before parents and nothing is i
 The spans are therefore all read first, and then told as events by time.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -136,7 +137,15 @@ def _first(mapping: Row, *names: str) -> Any:
 
 def _plain(value: Row | None) -> Any:
     """An attribute's value without the one-key object that names its type."""
-    return next(iter((value or {}).values()), None)
+    kind, plain = next(iter((value or {}).items()), (None, None))
+    # Protobuf's JSON writes a whole number as text, which a pattern would not compare.
+    if (
+        kind in ("intValue", "int_value")
+        and isinstance(plain, str)
+        and re.fullmatch(r"0|-?[1-9]\d{0,18}", plain)
+    ):
+        return int(plain)
+    return plain
 
 
 def _tokens(attributes: Row) -> dict[str, int] | None:

@@ -64,7 +64,10 @@ def open_log(document: Document, path: str, adapter: LogAdapter | None = None) -
             return Log(path, "unknown", frozenset(), lambda: _unrecognised(document))
     except Unreadable as error:
         return unreadable_log(path, error)
-    return Log(path, adapter.manifest.name, adapter.shows, lambda: _guarded(adapter, document))
+    name, shows = adapter.manifest.name, adapter.shows
+    if document.rules < 2:
+        shows -= adapter.shows_since_2
+    return Log(path, name, shows, lambda: _guarded(adapter, document), adapter.local_ids, document.rules)
 
 
 def unreadable_log(path: str, error: Unreadable) -> Log:

@@ -1,4 +1,4 @@
-"""A denied call never runs, and one that needs approval runs only once it has it."""
+"""A denied or cancelled call never runs, and one that needs approval runs only once it has it."""
 
 from collections.abc import Iterator
 
@@ -54,10 +54,16 @@ class ApprovalRule(Rule):
             self.report(event, f"call `{event.call}` is listed as denied, yet it succeeded", call.succeeded)
 
     def _run(self, event: Event, turn: Turn, call: Call) -> None:
-        if not (call.denied or self._guarded) or (event.kind != "effect" and event.fields["status"] != "ok"):
+        if not (call.denied or call.withdrawn or self._guarded):
+            return
+        if event.kind != "effect" and event.fields["status"] != "ok":
             return
         if call.denied:
             self.report(event, f"{named(event)} shows that a call ran after it was denied", call.denied)
+            return
+        if call.withdrawn:
+            message = f"{named(event)} shows that a call ran after its approval was cancelled"
+            self.report(event, message, call.withdrawn)
             return
         if call not in self._waiting:
             # Some logs name the tool only in the result.

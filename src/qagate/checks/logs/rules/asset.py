@@ -1,21 +1,26 @@
 """A memory or skill that was loaded really reached the model: whole, unaltered and answered."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from hashlib import sha256
+from dataclasses import replace
 
-from qagate.checks.logs.events import Event, leaves
+from qagate.checks.logs.deliveries import ANSWERED, INTACT, LOADED, SENT, Deliveries, Delivery
+from qagate.checks.logs.events import Event
 from qagate.checks.logs.matching import glob_test
 from qagate.checks.logs.rule import Context, Fault, Rule, Totals
 from qagate.checks.logs.tracker import Call, Handler, Turn
-from qagate.model.logs import LogCheck
+from qagate.model.limits import LIKE_FINDINGS
+from qagate.model.logs import LogCheck, RequiredAssets
 
-# How far an asset got, and what to say if none got further.
-_LOADED, _INTACT, _SENT, _ANSWERED = range(1, 5)
+# What to say of an asset that got no further than each stage.
 _SHORTFALLS = {
-    _LOADED: "was logged without content that matches its `sha256`",
-    _INTACT: "was loaded, but no later request holds its whole content",
-    _SENT: "was sent, but that request got no successful response",
+    LOADED: "was logged without content that matches its `sha256`",
+    INTACT: "was loaded, but no later request holds its whole content",
+    SENT: "was sent, but that request got no successful response",
+}
+_NEXT_SHORTFALLS = {
+    INTACT: "was loaded, but the next request does not hold its whole content",
+    SENT: "was sent in the next request, which got no successful response",
 }
 
 
@@ -26,72 +31,132 @@ class Asset(Rule):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._tests = {glob: glob_test([glob]) for glob in self.check.assets}
-        self._loaded: dict[str, set[tuple[str, str]]] = defaultdict(set)
-        self._sent: dict[int, set[str]] = {}
-        self._furthest: dict[str, Event] = {}
+        entries = self.check.assets
+        self._globs = {entry: glob_test([entry]) for entry in entries if isinstance(entry, str)}
+        self._mappings = [
+            (entry, glob_test([entry.name]), glob_test(entry.scope or ()))
+            for entry in entries
+            if isinstance(entry, RequiredAssets)
+        ]
+        self._deliveries = Deliveries(reads_json=context.log.rules >= 2)
+        # By stream and name, the last version that was loaded.
+        self._last: dict[tuple[str, str], Delivery] = {}
+        # What must be delivered: one for each plain glob, and all the rest.
+        self._candidates: dict[str, list[Delivery]] = defaultdict(list)
+        self._required: dict[tuple[str, str], Delivery] = {}
+        self._required_next: dict[Delivery, str] = {}
+        # For the figures, by the path of a log: its first assets, and how many it has.
+        self.listed: dict[str, list[Delivery]] = defaultdict(list)
+        self.counts: Counter[str] = Counter()
 
     def demands(self) -> Iterator[tuple[str, tuple[str, ...]]]:
         if self.check.assets:
             yield "assets", self.needs
 
     def handlers(self) -> dict[str, Handler]:
-        if not self.check.assets:
-            return {}
         return {"asset": self._load, "request": self._request, "response": self._response}
 
     def _load(self, event: Event, _turn: Turn, _call: Call) -> None:
-        content, claimed = event.fields.get("content"), event.fields.get("sha256", "")
-        for glob, test in self._tests.items():
-            if not test(event.fields.get("name", "")) or self._stage(glob) == _ANSWERED:
+        delivery = Delivery.of(event)
+        mappings = self._mappings_met(event, delivery)
+        key = event.stream, delivery.name
+        if delivery.content and any(mapping.next_request for mapping in mappings):
+            at_once = replace(delivery)
+            self._required_next[at_once] = event.stream
+            if replaced := self._deliveries.expect_next(event.stream, at_once):
+                del self._required_next[replaced]
+        if key in self._last and delivery.is_same_as(self._last[key]):
+            return
+        globs = [glob for glob, test in self._globs.items() if test(delivery.name) and not self._is_met(glob)]
+        for glob in globs:
+            self._candidates[glob].append(delivery)
+        if mappings:
+            self._required[key] = delivery
+        if self._list(delivery) or globs or mappings:
+            self._deliveries.expect(event.stream, delivery)
+        else:
+            delivery.content = ""
+        self._last[key] = delivery
+
+    def _mappings_met(self, event: Event, delivery: Delivery) -> list[RequiredAssets]:
+        """Those that name the asset. One whose scope it is outside is reported instead."""
+        met = []
+        for mapping, is_named, is_in_scope in self._mappings:
+            if not is_named(delivery.name):
                 continue
-            self._reach(glob, _LOADED, event)
-            if (
-                content
-                and isinstance(content, str)
-                and sha256(content.encode()).hexdigest() == claimed.lower()
-            ):
-                self._reach(glob, _INTACT, event)
-                self._loaded[event.stream].add((glob, content))
+            self.context.totals[self.code, mapping] = 1
+            if mapping.scope is None or (delivery.scope and is_in_scope(delivery.scope)):
+                met.append(mapping)
+            else:
+                own = f"the scope `{delivery.scope}`" if delivery.scope else "no scope"
+                message = (
+                    f"the asset `{delivery.name}` is loaded with {own}, and not {' or '.join(mapping.scope)}"
+                )
+                fix = "load only the assets of those scopes, and log the `scope` of each"
+                self.add(self.fault(event, message)._replace(fix=fix))
+        return met
+
+    def _is_met(self, glob: str) -> bool:
+        """By an earlier log, or lately in this one. It only saves following more assets."""
+        lately = (delivery.stage for delivery in self._candidates[glob][-10:])
+        return ANSWERED in (self.context.totals[self.code, glob], *lately)
+
+    def _list(self, delivery: Delivery) -> bool:
+        path = self.context.log.place(delivery.load[0]).path
+        self.counts[path] += 1
+        if self.counts[path] > LIKE_FINDINGS:
+            return False
+        self.listed[path].append(delivery)
+        return True
 
     def _request(self, event: Event, _turn: Turn, _call: Call) -> None:
-        wanted = [each for each in self._loaded.get(event.stream, ()) if self._stage(each[0]) != _ANSWERED]
-        texts = [text for text in leaves(wanted and event.fields.get("messages")) if isinstance(text, str)]
-        sent = {glob for glob, content in wanted if any(content in text for text in texts)}
-        for glob in sent:
-            self._reach(glob, _SENT, event)
-        # A retry under the same id may carry less than the attempt before it.
-        key = self.context.usage.key(event)
-        self._sent.pop(key, None)
-        if sent:
-            self._sent[key] = sent
+        if not self._deliveries.is_idle:
+            self._deliveries.request(event, self.context.usage.key(event))
 
     def _response(self, event: Event, _turn: Turn, _call: Call) -> None:
-        if event.fields["status"] == "ok":
-            for glob in self._sent.pop(self.context.usage.key(event), ()):
-                self._reach(glob, _ANSWERED, event)
-
-    def _stage(self, glob: str) -> int:
-        return self.context.totals[self.code, glob]
-
-    def _reach(self, glob: str, stage: int, event: Event) -> None:
-        if stage > self._stage(glob):
-            self.context.totals[self.code, glob] = stage
-            self.context.totals[self.code, glob, stage] = 1
-            self._furthest[glob] = event
+        if not self._deliveries.is_idle:
+            self._deliveries.response(event, self.context.usage.key(event))
 
     def finish(self) -> None:
         self.context.totals[self.code,] += self.supported
-        for glob, event in self._furthest.items():
-            if shortfall := _SHORTFALLS.get(self._stage(glob)):
-                further = self.code, glob, self._stage(glob) + 1
-                message = f"the asset `{glob}` {shortfall}"
-                self.add(
-                    Fault(self.code, message, self.fix, line=event.line, events=(event.at,), unless=further)
-                )
+        # Where requests are not recorded whole, `log-unsupported` says all that is known.
+        if not self.supported and self.context.log.rules >= 2:
+            return
+        for glob, candidates in self._candidates.items():
+            if candidates:
+                self._judge_glob(glob, max(candidates, key=lambda delivery: delivery.stage))
+        for delivery, stream in self._required_next.items():
+            if delivery.stage != ANSWERED:
+                shortfalls = _NEXT_SHORTFALLS if delivery.request else _SHORTFALLS
+                self.add(self._shortfall(delivery, _name(delivery), shortfalls))
+                # One lost asset is one finding.
+                self._required.pop((stream, delivery.name), None)
+        for delivery in self._required.values():
+            if delivery.stage != ANSWERED:
+                self.add(self._shortfall(delivery, _name(delivery), _SHORTFALLS))
+
+    def _judge_glob(self, glob: str, furthest: Delivery) -> None:
+        totals = self.context.totals
+        if furthest.stage <= totals[self.code, glob]:
+            return
+        totals[self.code, glob] = furthest.stage
+        totals.update((self.code, glob, stage) for stage in range(LOADED, furthest.stage + 1))
+        if furthest.stage != ANSWERED:
+            fault = self._shortfall(furthest, f"`{glob}`", _SHORTFALLS)
+            self.add(fault._replace(unless=(self.code, glob, furthest.stage + 1)))
+
+    def _shortfall(self, delivery: Delivery, name: str, shortfalls: dict[int, str]) -> Fault:
+        line, at = delivery.request or delivery.load
+        message = f"the asset {name} {shortfalls[delivery.stage]}"
+        return Fault(self.code, message, self.fix, line=line, events=(at, delivery.load[1]))
 
     @classmethod
     def conclude(cls, check: LogCheck, totals: Totals) -> Iterator[Fault]:
-        for glob in check.assets:
-            if totals[cls.code,] and not totals[cls.code, glob]:
-                yield Fault(cls.code, f"no asset named `{glob}` was loaded", cls.fix)
+        for entry in check.assets:
+            if totals[cls.code,] and not totals[cls.code, entry]:
+                name = entry if isinstance(entry, str) else entry.name
+                yield Fault(cls.code, f"no asset named `{name}` was loaded", cls.fix)
+
+
+def _name(delivery: Delivery) -> str:
+    return f"`{delivery.name}`" + (f" (version {delivery.version})" if delivery.version else "")

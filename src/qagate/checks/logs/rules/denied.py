@@ -10,6 +10,7 @@ class Denied(Rule):
     effect = "warn"
     fix = "see whether the attempt or the refusal was the mistake"
     needs = ("denials",)
+    by_file = True
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)

@@ -1,7 +1,7 @@
 """What is changed is changed once."""
 
 from qagate.checks.logs.events import Event
-from qagate.checks.logs.rule import Context, Rule, named
+from qagate.checks.logs.rule import Context, Fault, Rule, named
 from qagate.checks.logs.tracker import Call, Handler, Turn
 
 
@@ -13,11 +13,14 @@ class EffectRepeated(Rule):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._first: dict[int, int] = {}
+        # Second results that are replays if their call turns out to have had exactly one effect.
+        self._replays: list[tuple[Call, Fault]] = []
 
     def handlers(self) -> dict[str, Handler]:
         return {"effect": self._effect, "tool_result": self._result}
 
-    def _effect(self, event: Event, _turn: Turn, _call: Call) -> None:
+    def _effect(self, event: Event, _turn: Turn, call: Call) -> None:
+        call.effects += 1
         if key := event.fields.get("key"):
             first = self._first.setdefault(hash((event.stream, key)), event.at)
             if first != event.at:
@@ -25,4 +28,13 @@ class EffectRepeated(Rule):
 
     def _result(self, event: Event, _: Turn, call: Call) -> None:
         if call.succeeded and event.fields["status"] == "ok":
-            self.report(event, f"{named(event)} is its second `ok` result", call.succeeded)
+            fault = self.fault(event, f"{named(event)} is its second `ok` result", call.succeeded)
+            if call.repeated and self.context.log.rules >= 2:
+                self._replays.append((call, fault))
+            else:
+                self.add(fault)
+
+    def finish(self) -> None:
+        for call, fault in self._replays:
+            if call.effects != 1:
+                self.add(fault)

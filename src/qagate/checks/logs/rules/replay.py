@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-import orjson
-
-from qagate.checks.logs.events import Event, leaves
+from qagate.checks.logs.events import Event, digest
 from qagate.checks.logs.rule import UNSUPPORTED, Context, Fault, Rule, Totals, named
 from qagate.checks.logs.tracker import Call, Handler, Turn
 from qagate.model.logs import LogCheck
@@ -30,7 +28,10 @@ class ReplayRule(Rule):
         if not (self.check.replay and self.supported):
             return {}
         self.context.totals[self.code, "logs"] += 1
-        return {"message": self._message, "request": self._request}
+        return {"message": self._message, "request": self._request, "compaction": self._compaction}
+
+    def _compaction(self, event: Event, _turn: Turn, _call: Call) -> None:
+        self._history.pop(event.stream, None)
 
     def _message(self, event: Event, _turn: Turn, _call: Call) -> None:
         self._history[event.stream].append(_digest(event.fields))
@@ -59,9 +60,4 @@ class ReplayRule(Rule):
 
 
 def _digest(message: dict[str, Any]) -> int:
-    said = [message.get("role"), message.get("content")]
-    try:
-        return hash(orjson.dumps(said, option=orjson.OPT_SORT_KEYS))
-    except orjson.JSONEncodeError:
-        # orjson reads deeper nesting than it writes.
-        return hash(tuple(leaves(said)))
+    return digest([message.get("role"), message.get("content")])

@@ -20,6 +20,7 @@ _AROUND = 64
 class Secrets(Rule):
     code = "log-secret"
     fix = "revoke it if it is real and keep it out of the log; list a known fake under the check's `allow`"
+    by_file = True
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)

@@ -8,6 +8,7 @@ class Sequence(Rule):
     code = "log-sequence"
     fix = "find what lost, repeated or reordered events: the writer, or whatever collected its log"
     needs = ("seq",)
+    by_file = True
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)

@@ -1,0 +1,1 @@
+"""The forms of pattern. Each watches one log for `rules/pattern.py`."""
