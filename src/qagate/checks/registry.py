@@ -18,6 +18,8 @@ class Registration(NamedTuple):
     adapters: tuple[str, ...] = ()
     # Whether its checks name files of their own, apart from the evidence.
     reads_files: bool = False
+    # Whether it needs no key in a gate, and is asked whenever there is a base.
+    follows_base: bool = False
 
     def model(self) -> Any:
         return import_module(f"qagate.model.{self.key}")
@@ -27,6 +29,7 @@ class Registration(NamedTuple):
 
 
 KINDS = (
+    Registration("comparison", follows_base=True),
     Registration(
         "evals",
         records={"trial": "task", "usage": "eval"},

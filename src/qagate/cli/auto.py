@@ -20,6 +20,7 @@ def auto(
     policy: flags.Policy = None,
     gate: flags.Gate = None,
     since: flags.Since = None,
+    base: flags.Base = None,
     slice_name: flags.Slice = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan, and run nothing.")] = False,
     shown_as: flags.Format = "text",
@@ -27,7 +28,9 @@ def auto(
     """Run the suites that close open findings, within the policy's bounds."""
 
     stop_as_on_ctrl_c()
-    runner = Runner(Options(policy=policy, gate=gate, since=since, slice=slice_name), None, console.say)
+    runner = Runner(
+        Options(policy=policy, gate=gate, since=since, base=base, slice=slice_name), None, console.say
+    )
     if dry_run:
         outcome = runner.preview()
     else:

@@ -27,6 +27,7 @@ def checklist(
     gate: flags.Gate = None,
     commit: flags.Commit = None,
     since: flags.Since = None,
+    base: flags.Base = None,
     slice_name: flags.Slice = None,
     everything: Annotated[bool, Option("--all", help="List every obligation, open or not.")] = False,
     interactive: Annotated[
@@ -46,7 +47,13 @@ def checklist(
     if not interactive and (by or ledger):
         raise InputError("--by and --ledger are for recording results", fix="add --interactive")
     options = Options(
-        inputs=tuple(inputs or ()), policy=policy, gate=gate, commit=commit, since=since, slice=slice_name
+        inputs=tuple(inputs or ()),
+        policy=policy,
+        gate=gate,
+        commit=commit,
+        since=since,
+        base=base,
+        slice=slice_name,
     )
     project = open_project(options, opener=console.open_with_progress)
     decision = verify(project)

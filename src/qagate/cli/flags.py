@@ -19,6 +19,11 @@ Commit = Annotated[str | None, Option(metavar="REF", help="The candidate, in pla
 Since = Annotated[
     str | None, Option(metavar="REF", help="The last release, from which the change is measured.")
 ]
+Base = Annotated[
+    str | None,
+    Option(metavar="REF", help="Compare with where the candidate left this branch, as a pull request does."),
+]
+NoPast = Annotated[bool, Option("--no-past", help="Leave out the archive, and the runs that `sync` fetched.")]
 Slice = Annotated[
     str | None, Option("--slice", metavar="NAME", help="Require only the scenarios in this slice.")
 ]

@@ -22,6 +22,7 @@ def impact(
         list[str] | None, Argument(metavar="INPUT...", help="Evidence; by default the policy's.")
     ] = None,
     since: flags.Since = None,
+    base: flags.Base = None,
     draft: Annotated[
         str | None, Option(metavar="FILE", help="Write the guesses to a draft, for `qagate confirm`.")
     ] = None,
@@ -34,7 +35,9 @@ def impact(
 
     if draft is not None and commit is not None:
         raise InputError("a draft is about the files on disk", fix="check the commit out, and drop --commit")
-    options = Options(inputs=tuple(inputs or ()), policy=policy, gate=gate, commit=commit, since=since)
+    options = Options(
+        inputs=tuple(inputs or ()), policy=policy, gate=gate, commit=commit, since=since, base=base
+    )
     found = command.impact(open_project(options))
     if draft is not None:
         guesses = plural(len(write_guesses(found, draft, policy).links), "guess", "guesses")

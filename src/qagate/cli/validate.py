@@ -23,11 +23,14 @@ def validate(
     since: Annotated[
         str | None, typer.Option(metavar="REF", help="Also check that scenario ids mean what they did there.")
     ] = None,
+    base: flags.Base = None,
     input_format: flags.InputFormat = None,
     shown_as: flags.Format = "text",
 ) -> None:
     """Check the policy, its files and the evidence, without judging."""
-    options = Options(inputs=tuple(files or ()), policy=policy, since=since, input_format=input_format)
+    options = Options(
+        inputs=tuple(files or ()), policy=policy, since=since, base=base, input_format=input_format
+    )
     found = command.validate(options)
     if shown_as == "json":
         console.emit_json({"valid": found.valid, "checked": found.checked, "findings": found.findings})

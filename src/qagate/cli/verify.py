@@ -30,6 +30,7 @@ def verify(
         Option(metavar="REF", help="The commit that was tested, for inputs that do not state one."),
     ] = None,
     since: flags.Since = None,
+    base: flags.Base = None,
     level: flags.Level = None,
     env: flags.Env = None,
     fact: Annotated[
@@ -39,6 +40,7 @@ def verify(
     input_format: flags.InputFormat = None,
     now: Annotated[str | None, Option(metavar="TIME", help="Judge as at this ISO 8601 time.")] = None,
     no_git: Annotated[bool, Option("--no-git", help="Ask git nothing.")] = False,
+    no_past: flags.NoPast = False,
     no_save: output.NoSave = False,
     shown_as: output.DecisionFormat = "text",
     out: output.Out = None,
@@ -52,12 +54,14 @@ def verify(
         commit=commit,
         produced_at=produced_at,
         since=since,
+        base=base,
         level=level,
         env=flags.assignments(env, "--env"),
         facts=flags.assignments(fact, "--fact"),
         slice=slice_name,
         input_format=input_format,
         no_git=no_git,
+        no_past=no_past,
     )
     files = output.outputs(out)
     clock = flags.parsed(now, parse_time, "--now")

@@ -22,13 +22,14 @@ def watch(
     policy: flags.Policy = None,
     gate: flags.Gate = None,
     since: flags.Since = None,
+    base: flags.Base = None,
     slice_name: flags.Slice = None,
     shown_as: flags.Format = "text",
 ) -> None:
     """Judge again whenever source, policy or evidence changes."""
 
     stop_as_on_ctrl_c()
-    options = Options(policy=policy, gate=gate, since=since, slice=slice_name)
+    options = Options(policy=policy, gate=gate, since=since, base=base, slice=slice_name)
     with suppress(KeyboardInterrupt):
         for change in Watcher(options, None, console.say, auto=auto).changes():
             output.keep(change.decision)

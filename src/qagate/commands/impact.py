@@ -18,7 +18,7 @@ def impact(project: Project) -> Impact:
     """Judges as `verify` does, so the two never disagree about what is open. Nothing is saved."""
     with prepare(project) as (request, world, candidate, _):
         since = request.since or find_since(project, candidate, request.evidence_paths)
-        decision = decide(replace(request, since=since), world, judge_of)
+        decision = decide(replace(request, since=since, base=None), world, judge_of)
     repo, commit = project.workspace.repo, request.candidate.commit
     past = _recent_commits(repo, commit) if repo and commit and unmapped_paths(decision) else []
     return impact_of(decision, Guesser(project.setup, world.compare(Source(since.commit)).changes, past))

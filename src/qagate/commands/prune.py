@@ -130,7 +130,7 @@ def _ledgers(project: Project, name: str | None) -> list[Path]:
         files = gather(project.evidence, project.folder, workspace, cleanup).files
     found = []
     for file in files:
-        if file.adapter and file.adapter.manifest.name == "ledger":
+        if file.is_ledger:
             # A compressed ledger is somebody's finished archive.
             with suppress(InputError):
                 _check_plain(file.path)
@@ -149,7 +149,7 @@ def _reasons(project: Project, paths: list[Path]) -> dict[Path, dict[int, Reason
     names = [*(project.folder / name for name in project.evidence), *paths]
     options = Options(inputs=tuple(_from_cwd(project, name) for name in names))
     with prepare(replace(_with_every_check(project), options=options)) as prepared:
-        case = Case(prepared.request, prepared.world, judge_of)
+        case = Case(replace(prepared.request, base=None), prepared.world, judge_of)
     path_of = {
         source: real_path(file.path)
         for source, file in zip(prepared.request.inputs, prepared.files, strict=True)
@@ -169,6 +169,7 @@ def _reasons(project: Project, paths: list[Path]) -> dict[Path, dict[int, Reason
 
 
 def _prunable(case: Case) -> Iterator[tuple[RunTally, Reason]]:
+    yield from ((tally, "stale") for tally in case.tally.obsolete)
     live = set(case.results.runs.live)
     for tally in case.tally.runs.values():
         if tally not in live:
@@ -183,7 +184,9 @@ def _with_every_check(project: Project) -> Project:
     policy = project.setup.policy
     gates = policy.all_gates.values()
     checks: dict[str, Any] = {
-        kind.key: tuple(check for gate in gates for check in getattr(gate, kind.key)) for kind in KINDS
+        kind.key: tuple(check for gate in gates for check in getattr(gate, kind.key))
+        for kind in KINDS
+        if not kind.follows_base
     }
     gate = Gate(require=policy.priorities, provenance="optional", **checks)
     setup = replace(project.setup, policy=replace(policy, gates={project.gate_name: gate}))

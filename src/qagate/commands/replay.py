@@ -129,6 +129,7 @@ class _Unpacked:
             candidate=stored.candidate,
             basis=Basis(__version__, stored.folder, stored.options, files, stored.rules),
             since=stored.since,
+            base=stored.base,
             inputs=tuple(map(self._evidence, stored.inputs)),
             missing=stored.missing,
             passed_over=stored.passed_over,

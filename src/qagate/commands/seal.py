@@ -66,7 +66,9 @@ def _reopen(decision: Decision, here: Workspace) -> Project:
     if STDIN in options.inputs:
         fix = "save the evidence to a file, run `qagate verify` on that, and seal again"
         raise InputError("the decision read evidence from standard input, which is gone", fix=fix)
-    pinned = replace(options, commit=None if candidate.dirty else candidate.commit, since=decision.since)
+    pinned = replace(options, commit=None if candidate.dirty else candidate.commit)
+    if options.base is None:
+        pinned = replace(pinned, since=decision.since)
     # Files that were read from the disk are read from it again, so that an edit to them is noticed.
     project = open_project(
         pinned if options.commit else options, (here.top or here.cwd) / decision.basis.folder
@@ -102,6 +104,7 @@ class _Packer:
             folder=basis.folder,
             options=basis.options,
             since=request.since,
+            base=request.base,
             config=tuple(self._config()),
             inputs=tuple(self._input(source, file, "evidence") for source, file in inputs),
             check_files={

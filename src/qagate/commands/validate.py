@@ -1,31 +1,25 @@
 """Checks configuration and evidence against their schemas, without judging."""
 
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 
-from qagate.config.catalog import parse_catalog
-from qagate.config.policy import parse_policy
-from qagate.config.text import Fetched
-from qagate.engine.id_guard import guard_ids
 from qagate.engine.rules.inputs import missing_input, notice_finding
-from qagate.model.catalog import Scenario
 from qagate.model.codes import CODES
 from qagate.model.decision import Validation
 from qagate.model.errors import InputError, Problem, raise_if_any
 from qagate.model.finding import Finding
 from qagate.model.limits import LIKE_FINDINGS
-from qagate.model.location import Location
 from qagate.model.options import Options
 from qagate.model.records import Notice
+from qagate.project.earlier_catalog import catalog_findings
 from qagate.project.evidence import gather
 from qagate.project.inputs import read_items, row_check_for
 from qagate.project.opening import Folder, Project, check_demand, open_project
+from qagate.project.since import find_since
 from qagate.text.redaction import scrubbed
-from qagate.world.config_files import ConfigFiles
+from qagate.world.candidate import CandidateFiles
 from qagate.world.workspace import POLICY_NAME
 
 
@@ -51,8 +45,8 @@ def validate(options: Options, cwd: Folder = None) -> Validation:
                 notice_finding(file.shown, notice, setup.policy.canaries)
                 for notice in islice(faults, LIKE_FINDINGS)
             ]
-    if options.since is not None:
-        findings += id_findings(project, options.since)
+    if options.since is not None or options.base is not None:
+        findings += _id_findings(project)
     checked = (*config, *(file.shown for file in gathered.files))
     if not checked and not findings:
         raise InputError(
@@ -78,30 +72,14 @@ def _refuse_stray_configuration(names: list[str]) -> None:
             raise InputError(f"{name} is not evidence, and the policy does not name it", fix=fix)
 
 
-def id_findings(project: Project, since: str) -> list[Finding]:
-    setup = project.setup
-    if setup.policy_file is None:
-        raise InputError("--since needs a policy, and there is none here", fix="pass --policy FILE")
-    commit = project.workspace.known_commit(since, "--since")
+def _id_findings(project: Project) -> tuple[Finding, ...]:
+    flag = "--since" if project.options.base is None else "--base"
+    if project.setup.policy_file is None:
+        raise InputError(f"{flag} needs a policy, and there is none here", fix="pass --policy FILE")
+    since = find_since(project, CandidateFiles(project.workspace), frozenset())
     try:
-        before = list(_scenarios_at(project, commit))
+        return catalog_findings(project, since.name, since.commit)
     except InputError as error:
         first = error.problems[0]
-        cause = f"--since: {first.at} cannot be read as it was at {since}: {first.cause}"
+        cause = f"{flag}: {first.at} cannot be read as it was at {since.name}: {first.cause}"
         raise InputError(cause, fix="name a revision where it was valid") from None
-    return list(guard_ids(before, setup.catalog, setup.policy.priorities, since))
-
-
-def _scenarios_at(project: Project, commit: str) -> Iterator[tuple[Scenario, Location]]:
-    """That revision's own policy names the files, so dropping or renaming one hides nothing."""
-    files = ConfigFiles(project.workspace, commit)
-
-    def fetch(name: str) -> Fetched | None:
-        path = Path(os.path.normpath(project.folder / name.replace("\\", "/")))
-        data = files.committed(path)
-        return None if data is None else Fetched(project.workspace.shown(path), data)
-
-    policy = fetch(project.setup.files[0].name)
-    names = (parse_policy(policy)[0] if policy else project.setup.policy).catalog
-    for file in filter(None, map(fetch, dict.fromkeys(names))):
-        yield from ((one, Location(file.path)) for one in parse_catalog(file).content.scenarios)

@@ -1,23 +1,30 @@
 """Everything that the rules may look at, worked out once."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
 
 from qagate.engine import change, demand
-from qagate.engine.checks import JudgeOf, as_group, run_checks
+from qagate.engine.checks import CheckCase, JudgeOf, as_group, run_checks
 from qagate.engine.conditions import leaves_out
 from qagate.engine.freshness import Freshness
 from qagate.engine.group import Group, Place
 from qagate.engine.obligations import JudgedObligation, is_proven, judge_obligations
+from qagate.engine.obsolete import obsolete_runs
 from qagate.engine.outcomes import Outcomes, state_of_group
+from qagate.engine.past import Past
+from qagate.engine.quarantine import Quarantine
+from qagate.engine.records import OnSource, Records
 from qagate.engine.request import Request
 from qagate.engine.results import Results
+from qagate.engine.run_tally import RunTally
 from qagate.engine.specs import SpecIndex
 from qagate.engine.tally import Tally, fold
 from qagate.engine.validity import ValidityRules
 from qagate.engine.waivers import Waivers
 from qagate.engine.world import World, remembering
+from qagate.model.limits import LIKE_FINDINGS
 from qagate.text.redaction import excerpt
 
 
@@ -29,13 +36,19 @@ class Case:
         self.canaries = self.setup.policy.canaries
         options = request.basis.options
         self.tally = fold(request)
-        self.waivers = Waivers(request, self.world)
+        self.waivers = Waivers(request, self.world, self.tally.former_ids)
         self.freshness, lenient = self._freshness()
         signals = change.latest_signals(self.tally.signals)
         self.validity_rules = ValidityRules(
             request, self.world, self.freshness, lenient, signals, self.tally.runs
         )
-        self.checked = run_checks(request, self.tally, self.validity_rules, judge_of)
+        self.tally.unfold_all_but(self._obsolete_runs(lenient))
+        self.past = Past(request, self.world, self.tally, self.freshness)
+        self.records = Records(self.past, request.candidate.commit)
+        runs, records = self.tally.runs.values(), self.tally.check_records
+        self.checked = run_checks(
+            CheckCase("", request, records, runs, self.validity_rules, self.world, self.past), judge_of
+        )
         self.check_results = [check for checked in self.checked.values() for check in checked.results]
         checks = {as_group(check): check.validity for check in self.check_results}
         self.changes = change.changes(request, self.world, self.freshness, self.tally.signals)
@@ -44,7 +57,12 @@ class Case:
         )
         self.results = Results(request, self.tally, self.validity_rules, checks, self.required)
         self._reruns = self.results.runs if self.gate.reruns == "allow" else None
-        self.obligations = judge_obligations(request, self.results, self.required, self._reruns)
+        self.quarantine = Quarantine(
+            request, self.waivers, self.results, self.tally.former_ids, lambda: self.tests
+        )
+        self.obligations = judge_obligations(
+            request, self.results, self.required, self._reruns, self.quarantine
+        )
         self._specs = cache(lambda key: SpecIndex([obligation.spec for obligation in self.obligations[key]]))
 
     @cached_property
@@ -102,6 +120,25 @@ class Case:
         detail = group.details.get(index)
         text = detail and (detail.message or detail.reason)
         return excerpt(text, self.canaries) if text else None
+
+    @cached_property
+    def flaky_records(self) -> dict[tuple[str, str], list[OnSource]]:
+        """The records of the tests that fail or flake now and have flaked before, by suite and test id."""
+        by_suite = defaultdict(list)
+        for group in self.results.groups:
+            is_wanted = group.common.run and group.common.status in ("failed", "flaky")
+            if is_wanted and self.request.rules >= 2 and not self.results.is_stale(group):
+                by_suite[group.suite or ""] += group.names or ()
+        return {
+            (suite, test): record
+            for suite, tests in by_suite.items()
+            for test, record in self.records.of_flaky(suite, set(tests[:LIKE_FINDINGS])).items()
+        }
+
+    def _obsolete_runs(self, lenient: Freshness) -> list[RunTally]:
+        if self.request.rules < 2 or not self.request.candidate.commit:
+            return []
+        return obsolete_runs(self.tally.runs.values(), self.world, lenient, self.validity_rules)
 
     def _freshness(self) -> tuple[Freshness, Freshness]:
         exempt = frozenset(_evidence_paths(self.request, self.tally))

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from qagate.checks.registry import Registration
+from qagate.checks.registry import KINDS, Registration
 from qagate.engine.group import Group
 from qagate.engine.links import settled
+from qagate.engine.past import Past
 from qagate.engine.request import Input, Request
 from qagate.engine.run_tally import RunTally
-from qagate.engine.tally import HeldRecord, Tally
+from qagate.engine.tally import HeldRecord
 from qagate.engine.validity import Validity, ValidityRules
+from qagate.engine.world import World
 from qagate.model.finding import Finding
 from qagate.model.location import Location
 from qagate.model.records import Result
@@ -38,6 +40,8 @@ class CheckCase(NamedTuple):
     records: Sequence[HeldRecord]
     runs: Iterable[RunTally]
     validity_rules: ValidityRules
+    world: World
+    past: Past
 
     def in_policy(self, index: int, *keys: str) -> tuple[Location, ...]:
         """Where the policy states the check at this index."""
@@ -48,6 +52,10 @@ class Checked(NamedTuple):
     results: Sequence[CheckResult]
     # What the decision keeps under the kind's key.
     figures: Any
+    # What a kind that follows the base found. It has no checks, and so no results.
+    findings: Sequence[Finding] = ()
+    # A clause for the findings about some tests' failures, by suite and test id.
+    notes: Mapping[tuple[str, str], str] = {}
 
 
 Judge = Callable[[Sequence[Any], CheckCase], Checked]
@@ -55,14 +63,12 @@ Judge = Callable[[Sequence[Any], CheckCase], Checked]
 JudgeOf = Callable[[Registration], Judge]
 
 
-def run_checks(
-    request: Request, tally: Tally, validity_rules: ValidityRules, judge_of: JudgeOf
-) -> dict[str, Checked]:
-    """By the key of each kind that the gate names."""
+def run_checks(case: CheckCase, judge_of: JudgeOf) -> dict[str, Checked]:
+    """By the key of each kind that the gate names, or that follows the base."""
+    following = [(kind, ()) for kind in KINDS if kind.follows_base and case.request.base]
     checked = {}
-    for kind, checks in request.gate.checks_by_kind:
-        case = CheckCase(kind.key, request, tally.check_records, tally.runs.values(), validity_rules)
-        checked[kind.key] = judge_of(kind)(checks, case)
+    for kind, checks in (*case.request.gate.checks_by_kind, *following):
+        checked[kind.key] = judge_of(kind)(checks, case._replace(key=kind.key))
         # A check that gave no result would pass in silence.
         assert len(checked[kind.key].results) == len(checks), kind.key
     return checked

@@ -92,6 +92,19 @@ class Freshness:
             return Shortfall(f"the policy's entry for the suite `{suite}` has changed since")
         return None
 
+    def deciding_file(self, changes: SourceChanges, suite: str | None) -> str | None:
+        """A changed file that would make any run of the suite stale for everything, whatever else differed."""
+        waived = {path for path, _ in self._allowed}
+        files = (path for path in changes.uncovered if path not in waived and self.matters_to(suite, path))
+        return next((path for path in files if not self._coverage.owners(path)), None)
+
+    def matters_to(self, suite: str | None, path: str) -> bool:
+        """By the policy as it is now."""
+        if path in self._config:
+            return path in self._setup.repo_paths("policy")
+        owners = self._claimants.owners(path) if suite in self.paths else ()
+        return self.matters(path) and (not owners or suite in owners)
+
     def matters(self, path: str) -> bool:
         # An ignored folder may hold the catalog, and a scenario that changed still needs new evidence.
         if path in self._config:
@@ -119,6 +132,10 @@ class Freshness:
             if not all(one.startswith("!") for one in suite.paths)
             and self.unmatched_paths.isdisjoint(suite.paths)
         }
+
+    @cached_property
+    def _claimants(self) -> PatternIndex:
+        return PatternIndex(self.paths)
 
     def _files(self, changes: SourceChanges, tested: Tested) -> tuple[str, ...]:
         """Changed files that matter to it; not always all of them."""

@@ -20,6 +20,9 @@ class Links(NamedTuple):
     # Ids that the catalog lacks or has retired.
     unknown: frozenset[str] = frozenset()
 
+    def joined(self, other: "Links") -> "Links":
+        return Links(self.links | other.links, self.unknown | other.unknown)
+
 
 NOTHING = Links()
 

@@ -8,6 +8,7 @@ from qagate.engine.conditions import Conditions, leaves_out
 from qagate.engine.freshness import Shortfall
 from qagate.engine.group import Group, Place
 from qagate.engine.outcomes import GroupState, Outcome, Outcomes, Reruns, state_of_group
+from qagate.engine.quarantine import Quarantine
 from qagate.engine.request import Request
 from qagate.engine.results import Results
 from qagate.engine.specs import ObligationSpec, SpecIndex, specs
@@ -33,6 +34,13 @@ class JudgedObligation(NamedTuple):
     suites: tuple[str, ...]
     # Where its scenario has results, with levels as they were written, to say why it is missing.
     others: list[Place]
+    # The failures and flakes that a quarantine excuses. They are no part of `state` or `notable`.
+    quarantined: list[Outcome]
+
+    @property
+    def shown_state(self) -> State:
+        """A waiver never changes a state."""
+        return min([self.state, *(one.state for one in self.quarantined)], key=STATES.index)
 
 
 class _Tests:
@@ -69,7 +77,7 @@ class _Tests:
 
 
 def judge_obligations(
-    request: Request, results: Results, required: Collection[str], reruns: Reruns
+    request: Request, results: Results, required: Collection[str], reruns: Reruns, quarantine: Quarantine
 ) -> dict[str, list[JudgedObligation]]:
     """The obligations of each scenario, by its key."""
     linked: dict[str, _Linked] = defaultdict(list)
@@ -82,7 +90,7 @@ def judge_obligations(
         own = specs(scenario, request.gate, key in required)
         held = {(group.suite, level) for group, level in linked[key]}
         obligations[key] = [
-            _judged(spec, outcomes, tests, _suites(spec, held, request.setup.policy.suites))
+            _judged(spec, outcomes, tests, _suites(spec, held, request.setup.policy.suites), quarantine)
             for spec, outcomes in zip(own, tests.of_each(own), strict=True)
         ]
     return obligations
@@ -110,22 +118,25 @@ def _seen(
 
 
 def _judged(
-    spec: ObligationSpec, own: list[Outcomes], tests: _Tests, suites: tuple[str, ...]
+    spec: ObligationSpec, own: list[Outcomes], tests: _Tests, suites: tuple[str, ...], quarantine: Quarantine
 ) -> JudgedObligation:
-    notable, excused = [], []
+    notable, excused, quarantined = [], [], []
     has_pass = any(outcomes.any_passed() for outcomes in own)
     for outcomes in own:
         for outcome in outcomes.notable.values():
             if outcome.state == "skipped" and has_pass and tests.ran_elsewhere(outcome):
                 excused.append(outcome._replace(shortfall=_EXCUSED))
+            elif has_pass and quarantine.excusing(outcome) is not None:
+                quarantined.append(outcome)
             else:
                 notable.append(outcome)
-    notable.sort(key=lambda outcome: (STATES.index(outcome.state), outcome.test))
+    for found in (notable, quarantined):
+        found.sort(key=lambda outcome: (STATES.index(outcome.state), outcome.test))
     states: list[State] = [outcome.state for outcome in notable[:1]]
-    if any(any(outcomes.plain()) for outcomes in own):
+    if quarantined or any(any(outcomes.plain()) for outcomes in own):
         states.append("passed")
     state = min(states, key=STATES.index) if states else STATES[-1]
-    return JudgedObligation(spec, state, notable, excused, own, suites, tests.places)
+    return JudgedObligation(spec, state, notable, excused, own, suites, tests.places, quarantined)
 
 
 def _suites(

@@ -6,8 +6,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from qagate.engine.world import run_of
 from qagate.model.decision import Basis, Candidate
+from qagate.model.finding import Finding
 from qagate.model.policy import Gate
-from qagate.model.records import Item, Record, Run
+from qagate.model.records import FoldedItem, Record, Run
 from qagate.model.setup import Setup
 
 T = TypeVar("T")
@@ -26,7 +27,7 @@ class Input:
     level: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
     commit: str | None = None
-    items: Iterable[Item] = ()
+    items: Iterable[FoldedItem] = ()
     # The folder of the policy that judges it.
     folder: str | None = None
     # Whether even the passes that are linked to nothing are to be held by name.
@@ -66,6 +67,15 @@ class Since(NamedTuple):
     closed_defects: frozenset[str] = frozenset()
 
 
+class Base(NamedTuple):
+    """The revision to compare with. It has no commit if a shallow clone hides that."""
+
+    name: str
+    commit: str | None
+    # What has happened to the catalog's scenarios since.
+    catalog_findings: tuple[Finding, ...] = ()
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Request:
     setup: Setup
@@ -74,6 +84,7 @@ class Request:
     candidate: Candidate
     basis: Basis
     since: Since | None = None
+    base: Base | None = None
     inputs: tuple[Input, ...] = ()
     # Inputs that named nothing, and files in a folder that no adapter claimed.
     missing: tuple[str, ...] = ()

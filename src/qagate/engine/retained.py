@@ -6,7 +6,7 @@ from qagate.engine.case import Case
 from qagate.engine.group import Group
 from qagate.engine.obligations import JudgedObligation
 from qagate.engine.outcomes import Outcome, ResultRef
-from qagate.model.decision import Evidence, Execution, Obligation, State
+from qagate.model.decision import STATES, Evidence, Execution, Obligation, State
 from qagate.model.limits import TESTS_PER_OBLIGATION
 from qagate.model.values import time_text
 
@@ -26,6 +26,7 @@ class Retained:
     def _obligation(self, obligation: JudgedObligation) -> Obligation:
         worse = [outcome for outcome in obligation.notable if outcome.state != "not_applicable"]
         last = obligation.notable[len(worse) :] + obligation.excused
+        worse = sorted([*worse, *obligation.quarantined], key=lambda outcome: STATES.index(outcome.state))
         plain = (
             self._evidence(ref, "passed") for outcomes in obligation.outcomes for ref in outcomes.plain()
         )
@@ -39,7 +40,7 @@ class Retained:
             id=spec.id,
             scenario=spec.scenario.id,
             required=spec.required,
-            state=obligation.state,
+            state=obligation.shown_state,
             levels=spec.levels,
             cell=dict(spec.cell),
             manual=spec.manual,

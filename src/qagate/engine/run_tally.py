@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 from qagate.engine.group import Place
 from qagate.engine.request import Input
+from qagate.engine.world import PastRun, RunKey, Source, source_of
 from qagate.model.location import Location
 from qagate.model.policy import Policy
-from qagate.model.records import CheckRecord, End, Run, Void
+from qagate.model.records import CheckRecord, End, FoldedResults, Run, Void
 from qagate.model.values import pairs, plural
 from qagate.text.command_line import suite_line, words_of
 from qagate.text.secrets import redact
@@ -27,6 +28,10 @@ class RunTally:
     has_tested: bool = False
     # Whether it has any record but the one result that stands for its exit status.
     saw_tests: bool = False
+    has_failure: bool = False
+    # Whether all that it holds is plain results, and those of them that have not been read.
+    is_plain: bool = True
+    folded: list[FoldedResults] = field(default_factory=list)
     void: tuple[Void, Location] | None = None
     # The rest is set by `classify`. These are the words that make it partial.
     narrowed: str | None = None
@@ -70,6 +75,15 @@ class RunTally:
         return not self.has_tested and any(end.tested_nothing for end in self.ends)
 
     @property
+    def stopped_early(self) -> bool:
+        return any(end.stopped_early for end in self.ends)
+
+    @property
+    def source(self) -> Source | None:
+        """None unless it says exactly what it tested."""
+        return source_of(self.run.commit, self.run) if self.run.commit and not self.run.dirty else None
+
+    @property
     def loaded(self) -> tuple[str, ...]:
         return tuple(path for end in self.ends for path in end.loaded)
 
@@ -84,6 +98,39 @@ class RunTally:
 
     def is_same_command(self, other: "RunTally") -> bool:
         return (self.run.command, self.run.env_flags) == (other.run.command, other.run.env_flags)
+
+    def does_all_of(self, other: "RunTally") -> bool:
+        """Of two runs of one job, where this one is whole."""
+        return self.has_suite_command or self.run.command == other.run.command
+
+    def as_past(self) -> PastRun:
+        run = self.run
+        return PastRun(
+            RunKey(self.input.path, run.line or 0),
+            run.id,
+            self.suite or "",
+            *self.place,
+            shard=run.shard,
+            time=run.time or 0,
+            source=self.source,
+            loaded=self.loaded,
+            other_command=None if self._had_its_command or run.provenance == "declared" else run.command,
+            is_complete=self.is_complete,
+            is_whole=self.is_whole or (self._had_its_command and self.is_complete and self.has_tested),
+            is_voided=self.void is not None,
+            is_exit_only=self.is_exit_only,
+            stopped_early=self.stopped_early,
+            has_failure=self.has_failure,
+        )
+
+    @property
+    def _had_its_command(self) -> bool:
+        """The suite's command as it was then will do, since the past outlives edits to the policy."""
+        run = self.run
+        was_as_stated = (
+            run.suite_command is not None and run.command == run.suite_command and not run.env_flags
+        )
+        return self.has_suite_command or was_as_stated
 
     def classify(self, policy: Policy, rules: int) -> None:
         """The one definition of a whole run. Call it once all the run's records have been read."""

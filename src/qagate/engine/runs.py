@@ -66,7 +66,7 @@ class Runs:
     def replacements(self, own: RunTally) -> Iterator[RunTally]:
         """The whole, fresh runs that did all that this one was for."""
         for other in self._by_job.get(own.job, ()):
-            if other is not own and (other.has_suite_command or other.run.command == own.run.command):
+            if other is not own and other.does_all_of(own):
                 yield other
 
     def redone_by(self, runs: Iterable[Run], own: RunTally) -> bool:
@@ -124,8 +124,7 @@ class Runs:
 
 def can_be_retried_in_part(tally: RunTally) -> bool:
     """Only if its failures are all that is wrong with it: it named its tests, and reached every one."""
-    stopped_early = any(end.stopped_early for end in tally.ends)
-    return tally.is_complete and tally.saw_tests and not stopped_early
+    return tally.is_complete and tally.saw_tests and not tally.stopped_early
 
 
 def _repeats(retry: RunTally, own: RunTally) -> bool:

@@ -1,19 +1,34 @@
 """The one fold through which every record streams. It sorts records, and judges nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from qagate.engine.group import Group
 from qagate.engine.links import NOTHING, Linker, Links, settled
 from qagate.engine.request import Input, Request
 from qagate.engine.run_tally import RunTally
+from qagate.model.catalog import Catalog
+from qagate.model.decision import RULES_REVISION
 from qagate.model.limits import LIKE_FINDINGS, MESSAGE_CHARS
 from qagate.model.location import Location
-from qagate.model.records import Batch, CheckRecord, End, Notice, Record, Result, Run, Signal, Void
+from qagate.model.records import (
+    Batch,
+    CheckRecord,
+    End,
+    FoldedItem,
+    FoldedResults,
+    Notice,
+    Record,
+    Result,
+    Run,
+    Signal,
+    Void,
+)
 from qagate.model.setup import Setup
 from qagate.model.values import pairs
+from qagate.model.waivers import QUARANTINE
 
 _TEST_IDS_KEPT = 20_000
 
@@ -34,28 +49,53 @@ class Tally:
     notices: list[tuple[Input, Notice]] = field(default_factory=list)
     notices_left_out: Counter[str] = field(default_factory=Counter)
     empty: list[Input] = field(default_factory=list)
-    # Ids that the catalog lacks, each with the first place that names it.
-    unknown: dict[str, Location] = field(default_factory=dict)
+    # Ids that the catalog lacks, by run, each with the first place that names it.
+    unknown: dict[tuple[str, Run | None], Location] = field(default_factory=dict)
+    # The ids by which tests that did not pass were known before they were told apart.
+    former_ids: dict[str, str] = field(default_factory=dict)
+    # Stale runs that later ones have made pointless. They are not among `runs`, and have no groups.
+    obsolete: list[RunTally] = field(default_factory=list)
     # The voids that name no run of their own file.
     voids: list[tuple[Void, Location]] = field(default_factory=list)
     # Some of the test ids, from which to suggest one for a glob that matches none.
     test_ids: set[str] = field(default_factory=set)
+    folds: dict[Input, "_InputFold"] = field(default_factory=dict)
+
+    def unfold_all_but(self, obsolete: list[RunTally]) -> None:
+        self.obsolete, gone = obsolete, {one.run for one in obsolete}
+        self.runs = {run: one for run, one in self.runs.items() if run not in gone}
+        self.groups = [group for group in self.groups if group.common.run not in gone]
+        self.unknown = {key: at for key, at in self.unknown.items() if key[1] not in gone}
+        for one in self.runs.values():
+            self.folds[one.input].unfold(one)
 
 
 def fold(request: Request) -> Tally:
-    tally, catalog = Tally(), request.setup.catalog
-    linker = Linker(catalog, request.rules)
+    """Results that arrive folded stay so until `unfold_all_but` is called."""
+    catalog = request.setup.catalog
     # Other facts are dropped, or a fact that differs in each result would make a group of each.
     facts = {name for one in catalog.scenarios.values() for name in (*one.expect, *one.same)}
     facts.update(request.basis.options.facts)
-    has_globs = any(one.tests for one in catalog.scenarios.values())
-    for source in request.inputs:
-        _InputFold(tally, source, request.setup, linker, facts, keeps_ids=has_globs).read()
+    tally = _fold(request.inputs, request.setup, facts, request.rules)
+    tally.check_records = [held for held in tally.check_records if not _is_voided(held.record, tally)]
+    return tally
+
+
+def runs_in(inputs: Iterable[Input], setup: Setup) -> list[RunTally]:
+    """The runs alone, of ledgers that are not being judged."""
+    return list(_fold(inputs, replace(setup, catalog=Catalog()), set(), RULES_REVISION).runs.values())
+
+
+def _fold(inputs: Iterable[Input], setup: Setup, facts: set[str], rules: int) -> Tally:
+    tally, linker = Tally(), Linker(setup.catalog, rules)
+    has_globs = any(one.tests for one in setup.catalog.scenarios.values())
+    for source in inputs:
+        tally.folds[source] = _InputFold(tally, source, setup, linker, facts, keeps_ids=has_globs)
+        tally.folds[source].read(source.items)
     voids = {void.run_id: (void, at) for void, at in reversed(tally.voids)}
     for run in tally.runs.values():
         run.void = run.void or voids.get(run.run.id)
-        run.classify(request.setup.policy, request.rules)
-    tally.check_records = [held for held in tally.check_records if not _is_voided(held.record, tally)]
+        run.classify(setup.policy, rules)
     return tally
 
 
@@ -72,14 +112,18 @@ class _InputFold:
         self._groups: dict[object, Group] = {}
         self._by_id: dict[str, RunTally] = {}
         source.folder = setup.folder
+        # A quarantine is in use while any test matches it, even one that passes.
+        source.keeps_names |= any(waiver.code == QUARANTINE for waiver, _ in setup.waivers)
 
-    def read(self) -> None:
+    def read(self, items: Iterable[FoldedItem]) -> None:
         empty = True
-        for item in self._input.items:
+        for item in items:
             if isinstance(item, Result):
                 self._results(item, [item.test] if item.test else [], [item.line or 0], ())
             elif isinstance(item, Batch):
                 self._batch(item)
+            elif isinstance(item, FoldedResults):
+                self._folded(item)
             elif isinstance(item, Notice):
                 self._notice(item)
                 empty = empty and item.code != "evidence-unreadable"
@@ -89,6 +133,20 @@ class _InputFold:
             empty = False
         if empty and self._input.is_report:
             self._tally.empty.append(self._input)
+
+    def unfold(self, run: RunTally) -> None:
+        records = run.records
+        for folded in run.folded:
+            self.read(folded.unfold())
+        run.records, run.folded = records, []
+
+    def _folded(self, folded: FoldedResults) -> None:
+        run = self._tally.runs[folded.run]
+        run.folded.append(folded)
+        run.records += 0 if run.ends else folded.count
+        run.has_tested |= folded.has_tested
+        run.saw_tests |= folded.saw_tests
+        run.has_failure |= folded.has_failure
 
     def _batch(self, batch: Batch) -> None:
         if batch.times:
@@ -120,6 +178,7 @@ class _InputFold:
             if record.run:
                 run = self._tally.runs[record.run]
                 run.has_tested = run.saw_tests = True
+                run.is_plain = False
             if isinstance(record, CheckRecord) and not record.is_read_apart:
                 self._tally.check_records.append(HeldRecord(self._input, record))
                 if record.run:
@@ -147,6 +206,10 @@ class _InputFold:
             run = self._tally.runs[common.run]
             run.has_tested |= common.status != "skipped"
             run.saw_tests |= tests != [common.run.suite]
+            run.has_failure |= common.status in ("failed", "flaky")
+            run.is_plain &= common.is_plain
+        if common.former_id and common.status != "passed":
+            self._tally.former_ids.update(dict.fromkeys(tests, common.former_id))
         if self._keeps_ids and len(self._tally.test_ids) < _TEST_IDS_KEPT:
             self._tally.test_ids.update(tests[:_TEST_IDS_KEPT])
         if self._keeps_ids and common.status in ("failed", "skipped") and not common.by:
@@ -167,6 +230,8 @@ class _InputFold:
 
     def _link(self, common: Result, tests: list[str], lines: list[int], times: Sequence[float]) -> None:
         named = self._linker.by_fields(common)
+        if common.former_id:
+            named = named.joined(self._linker.by_test_id([common.former_id]).get(0, NOTHING))
         if not tests:
             self._unnamed(common, named, lines, times)
         elif common.by or not (extra := self._linker.by_test_id(tests)):
@@ -176,8 +241,7 @@ class _InputFold:
             for index in range(len(tests)):
                 parts[extra.get(index, NOTHING)].append(index)
             for more, indexes in parts.items():
-                both = Links(named.links | more.links, named.unknown | more.unknown)
-                self._group(common, both, lines[indexes[0]]).add(
+                self._group(common, named.joined(more), lines[indexes[0]]).add(
                     common,
                     [tests[index] for index in indexes],
                     [lines[index] for index in indexes],
@@ -195,7 +259,7 @@ class _InputFold:
 
     def _group(self, common: Result, named: Links, line: int, counted: bool = True) -> Group:
         for name in named.unknown:
-            self._tally.unknown.setdefault(name, Location(self._input.path, line or None))
+            self._tally.unknown.setdefault((name, common.run), Location(self._input.path, line or None))
         facts = common.facts and [
             (name, repr(fact)) for name, fact in common.facts.items() if name in self._facts
         ]

@@ -2,22 +2,22 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Literal
 
 from qagate.engine.request import Request
 from qagate.engine.world import FileChange, World
 from qagate.model.catalog import Risk
-from qagate.model.codes import CODES, is_about
+from qagate.model.codes import code_named, is_about
 from qagate.model.decision import WaiverRecord
 from qagate.model.finding import Finding
 from qagate.model.waivers import Waiver
 
 
 class Waivers:
-    def __init__(self, request: Request, world: World) -> None:
-        self._request, self._world = request, world
+    def __init__(self, request: Request, world: World, former_ids: Mapping[str, str]) -> None:
+        self._request, self._world, self._former_ids = request, world, former_ids
         self._all = [waiver for waiver, _ in request.setup.waivers]
         self._waivable = request.setup.policy.waivable_priorities(request.gate)
         self.refused = {
@@ -42,11 +42,24 @@ class Waivers:
     def accepts(self, risk: Risk) -> bool:
         return _key("risk-unverified", risk.id) in self._active
 
+    def subjects_of(self, code: str) -> dict[int, str]:
+        """Of the waivers in force that have this code, by index."""
+        return dict(
+            sorted(
+                (i, subject) for (own, subject), found in self._active.items() if own == code for i in found
+            )
+        )
+
+    def note_used(self, index: int) -> None:
+        self._used.add(index)
+
     def apply(self, finding: Finding) -> Finding:
         if finding.waiver is not None:
             self._used.add(finding.waiver)
             return finding
         subjects = [finding.subject, *(finding.scenarios if is_about(finding, "obligation") else ())]
+        if is_about(finding, "test") and finding.subject in self._former_ids:
+            subjects.append(self._former_ids[finding.subject])
         matching = [i for subject in subjects for i in self._active.get(_key(finding.code, subject), ())]
         if not matching:
             return finding
@@ -70,7 +83,7 @@ class Waivers:
         return "expired" if index in self.expired else "unused"
 
     def _refusal(self, waiver: Waiver) -> str | None:
-        if not CODES[waiver.code].waivable:
+        if not code_named(waiver.code).waivable:
             return f"{waiver.code} can never be waived"
         if waiver.code == "source-changed":
             return self._world.between(*waiver.change()).problem
@@ -78,7 +91,7 @@ class Waivers:
             return self._defect_refusal(waiver)
         if waiver.code == "risk-unverified":
             return self._risk_refusal(waiver)
-        if CODES[waiver.code].about == "obligation":
+        if code_named(waiver.code).about == "obligation":
             return self._protected(re.split(r"[@\[]", waiver.subject)[:1])
         return None
 
@@ -109,7 +122,7 @@ class Waivers:
 
 def _key(code: str, subject: str) -> tuple[str, str]:
     """Ids and levels ignore letter case; test ids and a cell's values do not."""
-    if CODES[code].about not in ("obligation", "defect", "risk", "requirement"):
+    if code_named(code).about not in ("obligation", "defect", "risk", "requirement"):
         return code, subject
     name, bracket, cell = subject.partition("[")
     return code, name.casefold() + bracket + cell

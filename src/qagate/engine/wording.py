@@ -8,7 +8,7 @@ from qagate.engine.group import Group
 from qagate.engine.outcomes import Outcome, ResultRef
 from qagate.engine.run_tally import RunTally
 from qagate.model.location import Location
-from qagate.model.values import Pairs, pairs_text
+from qagate.model.values import Pairs, pairs_text, plural
 
 _SOURCES_KEPT = 10
 _HEADLINE_CHARS = 300
@@ -28,6 +28,19 @@ def said(case: Case, outcome: Outcome) -> str:
     """`: ` and the first line of a result's message, or nothing."""
     message = case.message(outcome.group, outcome.refs[0].position)
     return f": {message.splitlines()[0][:_HEADLINE_CHARS]}" if message else ""
+
+
+def from_the_past(case: Case, outcome: Outcome) -> str:
+    """In brackets: whether a failure is new, and how often the test has flaked. Or nothing."""
+    if outcome.state not in ("failed", "flaky"):
+        return ""
+    key = outcome.group.suite or "", outcome.test
+    clauses = [checked.notes[key] for checked in case.checked.values() if key in checked.notes]
+    if record := case.flaky_records.get(key):
+        clauses.append(
+            f"flaked on {sum(one.flaked for one in record)} of its last {plural(len(record), 'source')}"
+        )
+    return f" ({'; '.join(clauses)})" if clauses else ""
 
 
 def failure_fix(case: Case, outcome: Outcome) -> str:

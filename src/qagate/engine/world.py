@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple, Protocol, cast
 
 from qagate.model.records import Record, Run
-from qagate.model.values import same_id
+from qagate.model.values import Pairs, same_id
 
 Overlay = tuple[tuple[str, str | None], ...]
 
@@ -57,6 +57,59 @@ class ArtifactState(NamedTuple):
     problem: str | None = None
 
 
+class RunKey(NamedTuple):
+    """Where a run of the past is kept."""
+
+    path: str
+    line: int
+
+
+class PastRun(NamedTuple):
+    """What is known of a run without reading its results."""
+
+    key: RunKey
+    id: str
+    suite: str
+    level: str | None
+    env: Pairs
+    shard: tuple[int, int] | None
+    time: float
+    # None if it does not say exactly what it tested.
+    source: Source | None
+    loaded: tuple[str, ...]
+    # Only if it is not the suite's own.
+    other_command: str | None
+    is_complete: bool
+    is_whole: bool
+    is_voided: bool
+    is_exit_only: bool
+    stopped_early: bool
+    has_failure: bool
+
+
+class Alike(NamedTuple):
+    """Some results of one run that differ only in their test ids."""
+
+    status: Status
+    tests: tuple[str, ...]
+    env: Pairs = ()
+    # The keys of the scenarios that their own fields and tags name.
+    scenarios: tuple[str, ...] = ()
+    former_id: str | None = None
+
+
+class Ancestor(NamedTuple):
+    commit: str
+    tree: str
+
+
+class CommitLine(NamedTuple):
+    """What follows some word on a line of a commit's message."""
+
+    commit: str
+    text: str
+
+
 class World(Protocol):
     """A new question is a method here and its answer in `world/live.py`. Bundles record it from its types."""
 
@@ -74,6 +127,32 @@ class World(Protocol):
 
     def artifact(self, input_path: str, path: str) -> ArtifactState:
         """An artifact, by its path from the folder of the input that names it."""
+
+    def differ(self, sources: tuple[Source, ...], path: str) -> tuple[bool, ...]:
+        """For each source, whether it is sure to be stale by this one file.
+
+        It costs far less than `compare`.
+        """
+
+    def steps(self, sources: tuple[Source, ...]) -> tuple[FileComparison, ...]:
+        """How each source differs from the last before it that has no `problem`.
+
+        The first stands in for the candidate: an untracked file counts only if the first has it.
+        """
+
+    def ancestors(self, commit: str, most: int) -> tuple[Ancestor, ...]:
+        """The commit itself, and then those behind it, the nearest first."""
+
+    def commit_lines(self, word: str, start: str) -> tuple[CommitLine, ...]:
+        """The lines that start with `WORD:`, in commits that the candidate has and `start` lacks."""
+
+    def earlier_runs(self, suite: str) -> tuple[PastRun, ...]:
+        """The runs of a suite that are in the archive, or that `sync` has fetched."""
+
+    def results(
+        self, runs: tuple[RunKey, ...], globs: tuple[str, ...]
+    ) -> tuple[tuple[Alike, ...] | None, ...]:
+        """For each run of the past, its results whose test ids match; None if they cannot be read."""
 
 
 QUESTIONS = tuple(name for name in vars(World) if not name.startswith("_"))

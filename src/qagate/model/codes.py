@@ -51,8 +51,9 @@ _CORE = (
     Code("suite-command", "A suite was run only with another command than its own.", closed_by_running=True),
     Code("test-failed", "A test failed.", about="test"),
     Code("test-flaky", "A test passed only when tried again.", about="test"),
-    Code("tests-removed", "Tests that ran at the base have no result now."),
-    Code("tests-skipped", "Tests that ran at the base are skipped now."),
+    Code("quarantine-exceeded", "More quarantined tests failed than the gate excuses.", waivable=False),
+    Code("quarantine-broken", "A quarantined test has stopped passing at all.", about="waiver"),
+    Code("quarantine-recovered", "The tests of a quarantine have long been passing.", about="waiver"),
     Code("obligation-failed", "A test of a scenario failed.", about="obligation"),
     Code(
         "obligation-missing",

@@ -9,6 +9,7 @@ from typing import Literal
 
 import orjson
 
+from qagate.model.comparison import ComparisonFigures
 from qagate.model.evals import EvalFigures
 from qagate.model.finding import Effect, Finding
 from qagate.model.location import Location
@@ -243,6 +244,7 @@ class Decision:
     changes: tuple[ChangeRecord, ...] = ()
     defects: tuple[DefectRecord, ...] = ()
     waivers: tuple[WaiverRecord, ...] = ()
+    comparison: ComparisonFigures | None = None
     evals: Mapping[str, EvalFigures] = field(default_factory=dict)
     measures: tuple[MeasureFigures, ...] = ()
     logs: Mapping[str, LogFigures] = field(default_factory=dict)

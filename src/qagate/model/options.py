@@ -21,3 +21,5 @@ class Options:
     slice: str | None = None
     input_format: str | None = None
     no_git: bool = False
+    base: str | None = None
+    no_past: bool = False

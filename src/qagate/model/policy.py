@@ -68,6 +68,8 @@ class Gate(Section):
     reruns: Literal["block", "allow"] = "block"
     block: Names = ()
     other_suites: Literal["judge", "ignore"] = "judge"
+    drops_tests: Literal["allow", "ignore"] | None = None
+    max_quarantined: Annotated[int, at_least(0)] = 10
     defects: Many[Severity] = ("blocker", "critical", "major")
     waivable: Names | None = None
     signoff: Signoff = field(default_factory=Signoff)
@@ -82,7 +84,7 @@ class Gate(Section):
     @property
     def checks_by_kind(self) -> list[tuple[Registration, tuple[Check, ...]]]:
         """Only the kinds of which it has a check."""
-        return [(kind, checks) for kind in KINDS if (checks := getattr(self, kind.key))]
+        return [(kind, checks) for kind in KINDS if (checks := getattr(self, kind.key, ()))]
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,8 @@ class End(Record):
     tested_nothing: bool = False
     # Its runner gave up at a failure, as with `-x`.
     stopped_early: bool = False
+    # What, beside a failed test, its runner showed to be a cause of its exit code, such as a coverage floor.
+    other_cause: str | None = None
     # The files that it loaded and that are untracked, or tracked and outside its suite's `paths`.
     loaded: tuple[str, ...] = ()
     # Each tracked module of which it loaded an installed copy with other content, and that copy.
@@ -99,6 +101,12 @@ class Result(Record):
     defects: tuple[str, ...] = ()
     # A manual result's own, by which its files are still known after its commit is squashed away.
     tree: str | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is stale whenever its run is, and names nothing that must be looked at even then."""
+        is_its_runs = self.run is not None and self.commit == self.run.commit
+        return is_its_runs and not (self.by or self.artifacts or self.tree)
 
 
 @dataclass(slots=True, kw_only=True, eq=False)

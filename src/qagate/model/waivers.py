@@ -8,6 +8,9 @@ from typing import Annotated
 from qagate.model.fields import Name, Parsed, Section
 from qagate.model.values import DAY, parse_object_id, parse_time
 
+# The one waiver that is not named after a finding: it excuses the failures and flakes of some tests.
+QUARANTINE = "quarantine"
+
 
 def _parse_date(value: object) -> str:
     """Only with the year first, since 03/04/2026 is a different day in different countries."""

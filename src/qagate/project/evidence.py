@@ -31,6 +31,10 @@ class EvidenceFile(NamedTuple):
     adapter: Adapter | None = None
     fault: Unreadable | None = None
 
+    @property
+    def is_ledger(self) -> bool:
+        return self.adapter is not None and self.adapter.manifest.name == "ledger"
+
 
 @dataclass(slots=True)
 class Gathered:

@@ -16,6 +16,7 @@ from qagate.project.opening import Project
 from qagate.text.command_line import any_filling
 from qagate.world.artifacts import sha256_of
 from qagate.world.discovery import expand_all
+from qagate.world.ledger_index import FoldedLedger, fold_if_long
 from qagate.world.workspace import real_path
 
 
@@ -23,6 +24,8 @@ class InputMaker:
     def __init__(self, project: Project) -> None:
         self._project, self._options, self._commit = project, project.options, project.produced_at
         self._check_row = row_check_for(project.setup)
+        # Each ledger that it has made an input of, by its shown name.
+        self.ledgers: dict[str, Path | FoldedLedger] = {}
         self._suites: dict[Path, str] = {}
         for name, suite in project.setup.policy.suites.items():
             for path in expand_all(map(any_filling, suite.report), project.folder):
@@ -31,19 +34,23 @@ class InputMaker:
     def make(self, file: EvidenceFile) -> Input:
         name = self._suite_of(file)
         suite = self._project.setup.policy.suites[name] if name else Suite()
+        setup = self._project.setup
+        folded = long_ledger(file, setup, self._project.workspace.root)
+        if file.is_ledger:
+            self.ledgers[file.shown] = folded or file.path
         return Input(
             path=file.shown,
             format=file.adapter.manifest.name if file.adapter else None,
-            sha256=digest_of(file),
+            sha256=folded.sha256 if folded else digest_of(file),
             repo_path=self._project.workspace.repo_path(file.path),
             is_report=file.adapter.manifest.is_report if file.adapter else True,
             suite=name,
             level=suite.level or self._options.level,
             env={**self._options.env, **suite.env},
             commit=self._commit,
-            items=read_items(
-                file, self._project.opener, self._check_row, canaries=self._project.setup.policy.canaries
-            ),
+            items=folded.items(setup.policy.canaries)
+            if folded
+            else read_items(file, self._project.opener, self._check_row, canaries=setup.policy.canaries),
         )
 
     def label(self, source: Input) -> None:
@@ -56,6 +63,11 @@ class InputMaker:
         real = real_path(file.path)
         paths = (real, *real.parents, *(members(file)[:1] if file.adapter and real.is_dir() else ()))
         return next((self._suites[path] for path in paths if path in self._suites), None)
+
+
+def long_ledger(file: EvidenceFile, setup: Setup, root: Path | None) -> FoldedLedger | None:
+    """A project's own schemas may change while the ledger does not, so with any, every row is read each time."""
+    return fold_if_long(file.path, root) if file.is_ledger and not setup.schemas else None
 
 
 def row_check_for(setup: Setup) -> RowCheck | None:

@@ -2,22 +2,24 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import orjson
 
 from qagate import __version__
-from qagate.engine.request import CheckFiles, Input, Request, inputs_of
+from qagate.engine.request import CheckFiles, Input, Request, Since, inputs_of
 from qagate.model.decision import RULES_REVISION, Basis, FileRecord
 from qagate.model.errors import InputError
+from qagate.project.earlier_catalog import catalog_findings
 from qagate.project.evidence import EvidenceFile, Gathered, gather, members
 from qagate.project.inputs import InputMaker
 from qagate.project.opening import Project, check_demand
-from qagate.project.since import find_since
+from qagate.project.since import find_base, find_since, since_of
 from qagate.world.candidate import CandidateFiles
 from qagate.world.live import LiveWorld
+from qagate.world.past_files import PastFiles
 from qagate.world.workspace import POLICY_NAME, Workspace, name_text
 
 
@@ -45,21 +47,23 @@ def build_request(
     with ExitStack() as cleanup:
         gathered = _gather(project, cleanup, has_other_files=bool(check_files))
         evidence_paths = _evidence_paths(workspace, gathered, check_inputs)
-        needs_since = options.since is not None or project.gate.regression
+        base, since = _base_and_since(project, candidate, gathered, evidence_paths)
         request = Request(
             setup=setup,
             gate_name=project.gate_name,
             now=float(int(time.time())) if now is None else now,
             candidate=candidate.record,
             basis=basis_of(project),
-            since=find_since(project, candidate, evidence_paths) if needs_since else None,
+            since=since,
+            base=base,
             inputs=tuple(map(maker.make, gathered.files)),
             missing=tuple(gathered.missing),
             passed_over=_passed_over(gathered, check_files),
             evidence_paths=evidence_paths,
             check_files=check_files,
         )
-        yield Prepared(request, LiveWorld(workspace, candidate, setup), candidate, gathered.files)
+        world = LiveWorld(workspace, candidate, setup, PastFiles(workspace, setup, maker.ledgers))
+        yield Prepared(request, world, candidate, gathered.files)
 
 
 def basis_of(project: Project) -> Basis:
@@ -78,6 +82,27 @@ def basis_of(project: Project) -> Basis:
         ) from None
     files = tuple(FileRecord(file.path, file.sha256, file.role) for file in project.setup.files)
     return Basis(__version__, workspace.repo_path(workspace.cwd) or ".", ordered, files, RULES_REVISION)
+
+
+def _base_and_since(
+    project: Project, candidate: CandidateFiles, gathered: Gathered, evidence: frozenset[str]
+) -> tuple[Base | None, Since | None]:
+    """The last release's tag is a base unasked, but what has changed since is listed only on request."""
+    options = project.options
+    is_named = options.since is not None or options.base is not None
+    since = find_since(project, candidate, evidence) if project.gate.regression else None
+    if not (is_named or project.setup.policy_file or any(file.is_ledger for file in gathered.files)):
+        return None, since
+    base = Base(since.name, since.commit) if since else find_base(project, candidate, evidence)
+    if base is None or base.commit is None:
+        return base, since
+    if is_named and not since:
+        since = since_of(project, base.name, base.commit)
+    if project.setup.policy_file:
+        # A catalog that was invalid then says nothing against this one.
+        with suppress(InputError):
+            base = base._replace(catalog_findings=catalog_findings(project, base.name, base.commit))
+    return base, since
 
 
 def _gather(project: Project, cleanup: ExitStack, *, has_other_files: bool) -> Gathered:

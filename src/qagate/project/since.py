@@ -1,4 +1,6 @@
-"""The revision from which a change is measured."""
+"""The base: the revision from which a change is measured, and with which the tests are compared."""
+
+from functools import partial
 
 from qagate.config.defects import parse_defects
 from qagate.config.text import Fetched
@@ -13,30 +15,68 @@ from qagate.world.workspace import real_path
 
 
 def find_since(project: Project, candidate: CandidateFiles, evidence: frozenset[str]) -> Since:
-    """`evidence` is the files that are read as evidence, from the repository's root."""
-    named = project.options.since
-    name = _last_release(project, candidate, evidence) if named is None else named
-    commit = project.workspace.known_commit(name, "--since")
+    """For what cannot do without one. `evidence` is the files that are read as evidence."""
+    base = find_base(project, candidate, evidence)
+    repo = project.workspace.repo
+    if base is None:
+        shallow = ", or fetch the history that this shallow clone lacks" if repo and repo.is_shallow else ""
+        raise InputError(
+            f"no earlier tag matches `{project.gate.since}`, so the change cannot be measured",
+            fix=f"name the last release with --since REF{shallow}",
+        )
+    if base.commit is None:
+        raise InputError(
+            f"--base: this shallow clone hides where the candidate and {base.name} part",
+            fix="fetch the history with `git fetch --unshallow`",
+        )
+    return since_of(project, base.name, base.commit)
+
+
+def since_of(project: Project, name: str, commit: str) -> Since:
     return Since(name, commit, _closed_defects(project, commit))
 
 
-def _last_release(project: Project, candidate: CandidateFiles, evidence: frozenset[str]) -> str:
-    repo, pattern = project.workspace.repo, project.gate.since
-    if repo and candidate.commit:
-        # With uncommitted edits the candidate is not that commit, so a tag on it is the last release.
-        edited = _is_edited(project.setup, candidate, evidence)
-        own = "" if edited else repo.ask("tag", "--points-at", candidate.commit.id) or ""
-        excluded = [f"--exclude={tag}" for tag in own.split()]
-        tag = repo.ask(
-            "describe", "--tags", "--abbrev=0", f"--match={pattern}", *excluded, candidate.commit.id
+def find_base(project: Project, candidate: CandidateFiles, evidence: frozenset[str]) -> Base | None:
+    """The one that a flag names, or else the last release, if there is one."""
+    options, workspace = project.options, project.workspace
+    if options.base is not None and options.since is not None:
+        raise InputError("--base and --since both name the revision to compare with", fix="give only one")
+    if options.base is not None:
+        return Base(options.base, _merge_base(project, candidate, options.base))
+    name = _last_release(project, candidate, evidence) if options.since is None else options.since
+    return None if name is None else Base(name, workspace.known_commit(name, "--since"))
+
+
+def _merge_base(project: Project, candidate: CandidateFiles, name: str) -> str | None:
+    other, repo = project.workspace.known_commit(name, "--base"), project.workspace.repo
+    if not (repo and candidate.commit):
+        raise InputError(
+            "--base needs a candidate that git knows", fix="fetch that commit, or leave --base out"
         )
-        if tag:
-            return tag
-    shallow = ", or fetch the history that this shallow clone lacks" if repo and repo.is_shallow else ""
-    raise InputError(
-        f"no earlier tag matches `{pattern}`, so the change cannot be measured",
-        fix=f"name the last release with --since REF{shallow}",
+    # A shallow clone hides a commit's parents from `merge-base`, though the commit itself still names them.
+    if other in candidate.commit.parents:
+        return other
+    found = repo.ask("merge-base", other, candidate.commit.id)
+    if found is None and not repo.is_shallow:
+        raise InputError(
+            f"--base: {name} and the candidate share no history", fix="name another, or use --since"
+        )
+    return found
+
+
+def _last_release(project: Project, candidate: CandidateFiles, evidence: frozenset[str]) -> str | None:
+    repo, pattern = project.workspace.repo, project.gate.since
+    if not (repo and candidate.commit):
+        return None
+    describe = partial(
+        repo.ask, "describe", "--tags", "--abbrev=0", f"--match={pattern}", candidate.commit.id
     )
+    tag = describe()
+    own = (repo.ask("tag", "--points-at", candidate.commit.id) or "").split() if tag else []
+    # With uncommitted edits the candidate is not that commit, so a tag on it is the last release.
+    if tag in own and not _is_edited(project.setup, candidate, evidence):
+        return describe(*(f"--exclude={one}" for one in own))
+    return tag
 
 
 def _is_edited(setup: Setup, candidate: CandidateFiles, evidence: frozenset[str]) -> bool:

@@ -89,6 +89,7 @@ class SealedRequest:
     evidence_paths: frozenset[str]
     answers: WrittenAnswers
     rules: int = 1
+    base: Base | None = None
 
     def to_json(self) -> bytes:
         parts = {one.name: getattr(self, one.name) for one in fields(self) if one.name != "check_files"}

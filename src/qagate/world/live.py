@@ -5,15 +5,25 @@ from functools import cache, lru_cache
 from typing import TypeVar
 
 from qagate.config.text import Fetched
-from qagate.engine.world import ArtifactState, EntryChanges, FileChange, FileComparison, Source
+from qagate.engine.world import (
+    Ancestor,
+    ArtifactState,
+    CommitLine,
+    EntryChanges,
+    FileChange,
+    FileComparison,
+    Source,
+)
 from qagate.model.errors import InputError
 from qagate.model.setup import Role, Setup
 from qagate.model.values import same_id
 from qagate.text import patterns as source_patterns
 from qagate.text.folders import with_folders
+from qagate.world import revisions
 from qagate.world.artifacts import artifact_state
 from qagate.world.candidate import CandidateFiles, assumed_mode, blob, differences
 from qagate.world.entries import changed_scenarios, changed_suites
+from qagate.world.past_files import PastFiles
 from qagate.world.repo import Listing
 from qagate.world.workspace import Workspace
 
@@ -22,13 +32,18 @@ _Versions = list[Fetched | None]
 
 
 class LiveWorld:
-    def __init__(self, workspace: Workspace, candidate: CandidateFiles, setup: Setup) -> None:
+    def __init__(
+        self, workspace: Workspace, candidate: CandidateFiles, setup: Setup, past: PastFiles
+    ) -> None:
         self._workspace, self._candidate, self._setup = workspace, candidate, setup
         self._repo = workspace.repo
+        self.earlier_runs, self.results = past.earlier_runs, past.results
         # Many runs share a commit, and `entry_changes` starts from a comparison already made.
         self._find = cache(self._find_object)
         self._listing = lru_cache(maxsize=2)(self._read_listing)
         self._compared: dict[Source, FileComparison] = {}
+        # After a commit that touches many files, every older source differs in the same way in each of them.
+        self._changes: dict[FileChange, FileChange] = {}
 
     def compare(self, source: Source) -> FileComparison:
         if source not in self._compared:
@@ -57,6 +72,24 @@ class LiveWorld:
     def artifact(self, input_path: str, path: str) -> ArtifactState:
         return artifact_state((self._workspace.cwd / input_path).parent, path)
 
+    def differ(self, sources: tuple[Source, ...], path: str) -> tuple[bool, ...]:
+        if not (self._repo and self._candidate.commit):
+            return (False,) * len(sources)
+        return tuple(revisions.differ(self._repo, self._candidate, sources, path))
+
+    def steps(self, sources: tuple[Source, ...]) -> tuple[FileComparison, ...]:
+        if self._repo is None:
+            return (FileComparison(problem="git is not in use"),) * len(sources)
+        return tuple(revisions.steps(self._repo, sources))
+
+    def ancestors(self, commit: str, most: int) -> tuple[Ancestor, ...]:
+        return tuple(revisions.ancestors(self._repo, commit, most)) if self._repo else ()
+
+    def commit_lines(self, word: str, start: str) -> tuple[CommitLine, ...]:
+        if not (self._repo and self._candidate.commit):
+            return ()
+        return tuple(revisions.commit_lines(self._repo, self._candidate.commit.id, word, start))
+
     def _compare(self, source: Source) -> FileComparison:
         candidate = self._candidate
         if self._repo is None or candidate.commit is None:
@@ -84,7 +117,8 @@ class LiveWorld:
             )
         }
         lacking = tuple(path for path, _ in source.untracked if path not in after)
-        return FileComparison(tuple(changes[path] for path in sorted(changes)), None, time, lacking)
+        shared = tuple(self._changes.setdefault(changes[path], changes[path]) for path in sorted(changes))
+        return FileComparison(shared, None, time, lacking)
 
     def _absences(self, absent: frozenset[str]) -> Iterator[FileChange]:
         """What a source lacked and the candidate has."""

@@ -26,6 +26,7 @@ class Commit(NamedTuple):
     id: str
     tree: str
     time: float
+    parents: tuple[str, ...] = ()
 
 
 class Repo:
@@ -99,7 +100,8 @@ class Repo:
     def _commit(self, full_id: str) -> Commit:
         header = self.git("cat-file", "commit", full_id).partition(b"\n\n")[0].split(b"\n")
         committer = next(line for line in header if line.startswith(b"committer "))
-        return Commit(full_id, header[0].split()[1].decode(), float(committer.split()[-2]))
+        parents = tuple(line.split()[1].decode() for line in header if line.startswith(b"parent "))
+        return Commit(full_id, header[0].split()[1].decode(), float(committer.split()[-2]), parents)
 
     def execute(
         self, args: Sequence[str], stdin: bytes | None = None, env: Mapping[str, str] | None = None

@@ -122,6 +122,7 @@ class EndRow(Inherited, total=False):
     logs: list[ArtifactRow]
     tested_nothing: StrictBool
     stopped_early: StrictBool
+    other_cause: str
     loaded: Many[str]
     installed: dict[str, str]
     cached: str

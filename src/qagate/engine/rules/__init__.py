@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable
 
 from qagate.engine.case import Case
-from qagate.engine.rules.changes import carried_changes, unmapped_changes
+from qagate.engine.rules.changes import carried_changes, changed_catalog, unmapped_changes
 from qagate.engine.rules.inputs import damaged_inputs, invalid_artifacts, no_results
 from qagate.engine.rules.obligations import corrected_results, open_obligations
 from qagate.engine.rules.provenance import missing_provenance
+from qagate.engine.rules.quarantines import exceeded_quarantine, quarantined_tests
 from qagate.engine.rules.references import (
     unknown_facts,
     unknown_scenarios,
@@ -55,4 +56,7 @@ RULES_SINCE_2: tuple[Callable[[Case], Iterable[Finding]], ...] = (
     unmatched_paths,
     unmatched_tests,
     unknown_facts,
+    exceeded_quarantine,
+    quarantined_tests,
+    changed_catalog,
 )

@@ -1,6 +1,7 @@
 """Changes that no scenario answers for, and changes that a waiver let evidence cross."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from qagate.engine.case import Case
 from qagate.model.finding import Finding
@@ -39,3 +40,9 @@ def carried_changes(case: Case) -> Iterator[Finding]:
             files=tuple(files),
             waiver=index,
         )
+
+
+def changed_catalog(case: Case) -> Iterator[Finding]:
+    """What `qagate validate --since` would say. Here it only warns."""
+    if base := case.request.base:
+        yield from (replace(finding, effect="warn") for finding in base.catalog_findings)

@@ -1,13 +1,15 @@
 """Obligations that are not simply passed."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from qagate.engine.case import Case
 from qagate.engine.obligations import JudgedObligation
 from qagate.engine.outcomes import Outcome
 from qagate.engine.specs import ObligationSpec
-from qagate.engine.wording import failure_fix, place_text, run_command, said, sources
+from qagate.engine.wording import failure_fix, from_the_past, place_text, run_command, said, sources
 from qagate.model.decision import State
 from qagate.model.finding import Effect, Finding
 from qagate.model.values import PASSES, pairs_text, plural
@@ -37,10 +39,20 @@ def open_obligations(case: Case) -> Iterator[Finding]:
         elsewhere = _elsewhere(missing[0]) if missing else ""
         yield from (_missing(case, obligation, elsewhere) for obligation in missing)
         for obligation in obligations:
+            yield from _quarantined(case, obligation)
             for state, outcomes in _states(obligation, none_applies):
                 yield _finding(
                     case, obligation, state, outcomes, _effect(case, obligation, state, none_applies)
                 )
+
+
+def _quarantined(case: Case, obligation: JudgedObligation) -> Iterator[Finding]:
+    alike = defaultdict(list)
+    for outcome in obligation.quarantined:
+        if obligation.spec.required or outcome.state == "failed":
+            alike[outcome.state, case.quarantine.excusing(outcome)].append(outcome)
+    for (state, waiver), outcomes in alike.items():
+        yield replace(_finding(case, obligation, state, outcomes, "waived"), waiver=waiver)
 
 
 def _does_not_apply(obligation: JudgedObligation) -> bool:
@@ -92,6 +104,9 @@ def _finding(
     fix = (
         failure_fix(case, first) if state == "failed" else _FIXES.get(state) or (shortfall and shortfall.fix)
     )
+    if effect != "waived" and state == "failed" and case.quarantine.excusing(first) is not None:
+        fix = f"a quarantine is not a pass, so this scenario needs another test that passes; or {fix}"
+    message += from_the_past(case, first)
     return Finding(
         code=f"obligation-{state.replace('_', '-')}",
         effect=effect,

@@ -11,7 +11,9 @@ from qagate.engine.wording import place_text, run_command, runnable, void_comman
 from qagate.model.finding import Finding
 from qagate.model.location import Location
 from qagate.model.values import some_of
+from qagate.text.command_line import words_of
 from qagate.text.redaction import excerpt
+from qagate.text.selection import is_known_runner
 
 _FAILURES_NAMED = 5
 
@@ -106,10 +108,23 @@ def _unexplained_exit(case: Case, tally: RunTally, tests: set[str], scenarios: s
     failed = _failures(case, tally)
     if any(not tests.isdisjoint(g.names or ()) or not scenarios.isdisjoint(case.ids(g)) for g in failed):
         return None
+    if set(codes) == {1} and _is_quarantined(case, tally) and _shows_no_other_cause(tally):
+        return None
     has_cause = failed or any(record.explains_exit for record in tally.check_records)
     suite = case.setup.policy.suites.get(tally.suite or "")
     tolerated = suite.tolerate_exit if suite and has_cause else ()
     return next((code for code in codes if code not in tolerated), None)
+
+
+def _is_quarantined(case: Case, tally: RunTally) -> bool:
+    failed = _failures(case, tally)
+    return bool(failed) and all(map(case.quarantine.excuses_all, failed))
+
+
+def _shows_no_other_cause(tally: RunTally) -> bool:
+    """Behind a script, something after the tests may have failed too, or never have been reached."""
+    is_direct = tally.run.provenance == "observed" and is_known_runner(words_of(tally.run.command or ""))
+    return is_direct and not tally.stopped_early and not any(end.other_cause for end in tally.ends)
 
 
 def _recorded_failures(case: Case, tally: RunTally) -> list[Group]:
@@ -169,6 +184,15 @@ def _fix(case: Case, tally: RunTally, code: str) -> str:
         return (
             "it tested nothing, so any whole run makes up for it: "
             f"{again or 'run the tests with `qagate run`'}"
+        )
+    if code == "run-failed" and _is_quarantined(case, tally):
+        if cause := next((end.other_cause for end in tally.ends if end.other_cause), None):
+            return f"a quarantine excuses only its tests, and there is more: {excerpt(cause, case.canaries)}"
+        if tally.stopped_early:
+            return "it gave up at a quarantined failure: let the runner go on to the tests after it"
+        return (
+            "a quarantine explains an exit code only for a known runner that is run directly; "
+            "if that code only means that a test failed, list it in the suite's `tolerate_exit`"
         )
     if code == "run-failed" and not tally.unfinished:
         return (

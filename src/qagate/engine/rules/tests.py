@@ -8,7 +8,7 @@ from functools import cache
 from qagate.engine.case import Case
 from qagate.engine.group import Group, Place
 from qagate.engine.outcomes import Outcome, ResultRef, state_of_group
-from qagate.engine.wording import failure_fix, place_text, runnable, said, sources
+from qagate.engine.wording import failure_fix, from_the_past, place_text, runnable, said, sources
 from qagate.model.finding import Effect, Finding
 
 
@@ -64,12 +64,19 @@ def _flaky_results(case: Case) -> dict[tuple[Place, int], list[ResultRef]]:
 def _finding(case: Case, code: str, effect: Effect, outcome: Outcome, what: str, fix: str) -> Finding:
     """`what` has a `{}` for the level and env."""
     groups = list(dict.fromkeys(ref.seen.group for ref in outcome.refs))
+    waiver = case.quarantine.excusing(outcome)
+    if waiver is not None:
+        effect = "waived"
+    elif not any(map(case.matters, groups)):
+        effect = "warn"
     return Finding(
         code=code,
-        effect=effect if any(map(case.matters, groups)) else "warn",
+        effect=effect,
+        waiver=waiver,
         subject=outcome.test,
         message=what.format(place_text(outcome.group.common.level, outcome.group.place[1]))
-        + said(case, outcome),
+        + said(case, outcome)
+        + from_the_past(case, outcome),
         fix=fix,
         sources=sources(outcome.refs),
         scenarios=tuple(sorted({name for group in groups for name in case.ids(group)})),
@@ -81,3 +88,5 @@ def check_findings(case: Case) -> Iterator[Finding]:
     for check in case.check_results:
         scenarios = (case.catalog.scenarios[check.scenario.casefold()].id,) if check.scenario else ()
         yield from (replace(finding, scenarios=scenarios) for finding in check.findings)
+    for checked in case.checked.values():
+        yield from checked.findings

@@ -1,0 +1,1 @@
+"""What changed in the tests since the base: which were added, removed, skipped, broken or mended."""
