@@ -7,12 +7,17 @@ import time
 from collections.abc import Container, Sequence
 from pathlib import Path
 
+import orjson
+
 from qagate.capture.ledger import without_secrets
 from qagate.model.errors import InputError
+from qagate.model.limits import LINE_BYTES
 from qagate.world.state import state_folder
+from qagate.world.workspace import name_text
 from qagate.world.writing import make_durable, replacing
 
 _STEM_CHARS = 50
+_NOTE = b'{"type":"pruned","archive":%b}\n'
 
 
 def move_lines(
@@ -35,7 +40,9 @@ def move_lines(
                 if number in numbers:
                     moved.write(without_secrets(whole, canaries))
                 else:
-                    kept.write(whole)
+                    kept.write(whole if whole.strip() or kept.tell() else b"")
+            if not kept.tell():
+                kept.write(_NOTE % orjson.dumps(name_text(archive.name)))
         make_durable(rest)
         shutil.copymode(ledger, rest)
         if ledger.stat().st_size != size:
@@ -48,3 +55,8 @@ def move_lines(
     finally:
         rest.unlink(missing_ok=True)
     return archive
+
+
+def was_emptied(ledger: Path) -> bool:
+    with ledger.open("rb") as file:
+        return file.readline(LINE_BYTES).startswith(_NOTE.partition(b"%")[0]) and not file.read(1)

@@ -78,6 +78,16 @@ def locked(path: Path) -> Iterator[Path]:
         ) from None
 
 
+def is_plain(path: Path) -> bool:
+    """A compressed ledger is somebody's finished archive."""
+    try:
+        with io.FileIO(path) as file:
+            check_plain(file, path)
+    except InputError:
+        return False
+    return True
+
+
 def check_plain(file: io.FileIO, path: Path) -> None:
     """Lines of UTF-8 would ruin a file that is anything else."""
     file.seek(0)

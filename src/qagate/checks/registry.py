@@ -28,8 +28,9 @@ class Registration(NamedTuple):
         return import_module(f"qagate.checks.{self.key}.{name}")
 
 
+COMPARISON = Registration("comparison", follows_base=True)
 KINDS = (
-    Registration("comparison", follows_base=True),
+    COMPARISON,
     Registration(
         "evals",
         records={"trial": "task", "usage": "eval"},
@@ -40,4 +41,4 @@ KINDS = (
 )
 
 KIND_OF_RECORD = {name: kind for kind in KINDS for name in kind.records}
-RECORD_TYPES = ("run", "result", "end", "signal", *KIND_OF_RECORD, "void")
+RECORD_TYPES = ("run", "result", "end", "signal", *KIND_OF_RECORD, "void", "pruned")

@@ -5,8 +5,13 @@ from typing import Annotated
 from typer import Argument
 
 from qagate.cli import console, flags
-from qagate.commands.explain import load_decision
-from qagate.render.explain import explanation, select
+from qagate.commands.explain import load_decision, tests_named
+from qagate.model.decision import Decision
+from qagate.model.errors import InputError
+from qagate.render.text import headline
+from qagate.render.explain import Selection, explanation, select
+from qagate.render.listing import listing_lines
+from qagate.text.lines import BLANK
 
 app = flags.new_app()
 
@@ -25,17 +30,29 @@ def explain(
 ) -> None:
     """Show the path from a saved decision back to its evidence."""
     decision = load_decision(decision_file)
-    if shown_as == "text":
-        console.show(list(explanation(decision, subject)))
+    try:
+        selection = select(decision, subject)
+    except InputError:
+        # A decision only counts most passes, so such a test is looked up in the evidence.
+        if not (tests := listed_as(decision, subject) if subject and decision_file is None else []):
+            raise
+        if shown_as == "text":
+            console.show([headline(decision), BLANK, *listing_lines(tests)])
+        else:
+            console.emit_json({**_selected(decision, subject, Selection([], [])), "tests": tests})
         return
-    obligations, findings, nodes = select(decision, subject)
-    console.emit_json(
-        {
-            "verdict": decision.verdict,
-            "subject": subject,
-            "nodes": nodes,
-            "obligations": obligations,
-            "findings": findings,
-            "executions": decision.executions,
-        }
-    )
+    if shown_as == "text":
+        console.show(list(explanation(decision, subject, selection)))
+    else:
+        console.emit_json(_selected(decision, subject, selection))
+
+
+def _selected(decision: Decision, subject: str | None, selection: Selection) -> dict[str, object]:
+    return {
+        "verdict": decision.verdict,
+        "subject": subject,
+        "nodes": selection.nodes,
+        "obligations": selection.obligations,
+        "findings": selection.findings,
+        "executions": decision.executions,
+    }

@@ -22,8 +22,8 @@ from qagate.world.workspace import Workspace
 # Each is the module of its name in this package, which is imported only if that command is run.
 GROUPS = {
     "Judge": ("verify", "explain", "validate"),
-    "Collect": ("run", "import", "record", "checklist", "prune"),
-    "Examine": ("evals", "audit", "impact", "confirm", "graph", "history"),
+    "Collect": ("run", "import", "record", "checklist", "void", "prune"),
+    "Examine": ("tests", "evals", "audit", "impact", "confirm", "graph", "history"),
     "Keep": ("sync", "seal", "replay"),
     "Automate": ("auto", "approve", "watch", "mcp"),
     "Set up": ("init", "hook", "adapters", "schema"),

@@ -2,8 +2,12 @@
 
 import os
 
+from qagate.commands.tests import list_tests
 from qagate.model.decision import Decision
-from qagate.project.opening import Folder
+from qagate.model.errors import InputError
+from qagate.model.listing import ListedTest
+from qagate.project.evidence import STDIN
+from qagate.project.opening import Folder, open_project
 from qagate.store import decisions
 from qagate.world.workspace import Workspace
 
@@ -12,3 +16,14 @@ def load_decision(path: str | os.PathLike[str] | None = None, cwd: Folder = None
     """The one in a file, or else the last that was saved."""
     workspace = Workspace(cwd)
     return decisions.load(decisions.latest(workspace.root) if path is None else workspace.cwd / path)
+
+
+def listed_as(decision: Decision, subject: str, cwd: Folder = None) -> list[ListedTest]:
+    """From the evidence that the decision was made from, as it is now."""
+    options, here = decision.basis.options, Workspace(cwd)
+    if STDIN in options.inputs:
+        return []
+    try:
+        return list_tests(open_project(options, (here.top or here.cwd) / decision.basis.folder), subject)
+    except InputError:
+        return []

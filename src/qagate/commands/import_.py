@@ -15,7 +15,7 @@ from qagate.checks.kind import is_baseline
 from qagate.engine.request import Input
 from qagate.model.errors import InputError
 from qagate.model.policy import Suite
-from qagate.model.records import Batch, CheckRecord, Item, Notice
+from qagate.model.records import Batch, CheckRecord, Item, Notice, unfolded
 from qagate.model.values import DAY, some_of, time_text
 from qagate.project.evidence import STDIN, EvidenceFile, gather
 from qagate.project.inputs import InputMaker
@@ -131,7 +131,7 @@ class _Importer:
     def _dates_checked(self, source: Input) -> Iterator[Item]:
         """In a ledger, no result's date is held against its commit's, so that is done here."""
         commit, earliest = self._tested.commit, float("inf")
-        for item in source.items:
+        for item in unfolded(source.items):
             if isinstance(item, Batch):
                 earliest = min(earliest, min(item.times, default=item.common.time or earliest))
             elif not isinstance(item, Notice) and item.time is not None:

@@ -3,13 +3,13 @@
 import io
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from qagate.capture import ledger as ledgers
-from qagate.capture.archive import move_lines
+from qagate.capture.archive import move_lines, was_emptied
 from qagate.capture.layout import Layout, RunLines, read_layout
 from qagate.capture.runs import still_going
 from qagate.checks.kind import is_baseline, judge_of
@@ -124,23 +124,12 @@ def _ledgers(project: Project, name: str | None) -> list[Path]:
         path = workspace.cwd / name
         if not path.is_file():
             raise InputError(f"there is no ledger at {name}", fix="check the path")
-        _check_plain(path)
+        with io.FileIO(path) as opened:
+            ledgers.check_plain(opened, path)
         return [real_path(path)]
     with ExitStack() as cleanup:
         files = gather(project.evidence, project.folder, workspace, cleanup).files
-    found = []
-    for file in files:
-        if file.is_ledger:
-            # A compressed ledger is somebody's finished archive.
-            with suppress(InputError):
-                _check_plain(file.path)
-                found.append(real_path(file.path))
-    return found
-
-
-def _check_plain(path: Path) -> None:
-    with io.FileIO(path) as file:
-        ledgers.check_plain(file, path)
+    return [real_path(file.path) for file in files if file.is_ledger and ledgers.is_plain(file.path)]
 
 
 def _reasons(project: Project, paths: list[Path]) -> dict[Path, dict[int, Reason]]:
@@ -200,6 +189,6 @@ def _from_cwd(project: Project, path: Path) -> str:
 
 
 def _remove_if_empty(project: Project, path: Path) -> None:
-    """An empty file among others would block as unreadable. One that the policy names blocks either way."""
-    if not path.stat().st_size and all(real_path(project.folder / name) != path for name in project.evidence):
+    """One that the policy names outright stays, or it would be missing."""
+    if was_emptied(path) and all((project.folder / name).resolve() != path for name in project.evidence):
         path.unlink()

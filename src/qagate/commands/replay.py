@@ -21,7 +21,7 @@ from qagate.model.policy import Gate
 from qagate.model.setup import Role, Setup
 from qagate.model.values import parse_object_id, parse_time, same_id
 from qagate.project.evidence import EvidenceFile
-from qagate.project.inputs import digest_of, read_items, row_check_for
+from qagate.project.inputs import digest_of, long_ledger, read_items, row_check_for
 from qagate.project.opening import Folder
 from qagate.store import bundle, decisions, sealed, signing
 from qagate.store.bundle import Bundle, refusal
@@ -165,6 +165,9 @@ class _Unpacked:
             file = EvidenceFile(self._path(stored.member), stored.path, registry.named(stored.format), fault)
         else:
             file = EvidenceFile(self._folder, stored.path, fault=fault or Unreadable("it could not be read"))
+        if self.sealed.rules >= 2 and (folded := long_ledger(file, self._setup, None)):
+            source.items = folded.items(self._setup.policy.canaries)
+            return source
         source.items = read_items(
             file,
             check_row=row_check_for(self._setup),

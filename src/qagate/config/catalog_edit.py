@@ -22,6 +22,7 @@ from qagate.model.location import Location
 from qagate.model.setup import Role, Setup
 from qagate.model.waivers import Waiver
 
+_FIRST_WAIVERS = "waivers.yaml"
 _TABLES = (".md", ".markdown", ".csv", ".tsv")
 # The longer marks first: that of UTF-32 starts with that of UTF-16.
 _MARKS = {
@@ -64,12 +65,7 @@ def edited(draft: Draft, tree: Tree, setup: Setup, fetch: Fetch) -> dict[str, by
     )
     contents = _catalogs(draft, entries, added, setup, fetch)
     if waivers:
-        if setup.policy.waivers is None:
-            fix = "create an empty waivers.yaml, and add `waivers: waivers.yaml` to the policy"
-            raise InputError("the policy names no waivers file", fix=fix, at=tree.at("waivers"))
-        file = _File(fetch(setup.policy.waivers, "waivers"), is_table=False)
-        file.editor.add_entries(None, waivers)
-        contents[setup.policy.waivers] = file.result()
+        contents |= _with_waivers(waivers, setup, fetch)
     result = _reloaded(setup, fetch, contents, tree)
     risks = {*setup.catalog.risks, *(type_adapter(Risk).validate_python(one.entry()) for one in draft.risks)}
     wanted = scenarios, risks, [*(waiver for waiver, _ in setup.waivers), *as_waivers]
@@ -79,6 +75,31 @@ def edited(draft: Draft, tree: Tree, setup: Setup, fetch: Fetch) -> dict[str, by
         fix = "add it by hand; a YAML anchor, or a separator inside a table's cell, is the usual cause"
         raise InputError(cause, fix=fix, at=Location(tree.path))
     return contents
+
+
+def _with_waivers(entries: list[dict[str, Any]], setup: Setup, fetch: Fetch) -> dict[str, bytes]:
+    """A project's first waiver also makes the file, and names it in the policy."""
+    name, contents = setup.policy.waivers, {}
+    if name is None:
+        name, policy = _FIRST_WAIVERS, setup.files[0].name
+        if _exists(name, fetch):
+            fix = f"add `waivers: {name}` to the policy, or name another file there"
+            raise InputError(f"the policy names no waivers file, and {name} exists", fix=fix)
+        file = _File(fetch(policy, "policy"), is_table=False)
+        assert isinstance(file.editor, YamlEditor)
+        file.editor.add_setting("waivers", name)
+        contents[policy] = file.result()
+    file = _File(Fetched(name, b"") if contents else fetch(name, "waivers"), is_table=False)
+    file.editor.add_entries(None, entries)
+    return contents | {name: file.result()}
+
+
+def _exists(name: str, fetch: Fetch) -> bool:
+    try:
+        fetch(name, "waivers")
+    except InputError:
+        return False
+    return True
 
 
 def _all(draft: Draft, setup: Setup) -> dict[str, Scenario]:
@@ -144,7 +165,8 @@ def _lines_under(tree: Tree, key: str) -> dict[tuple[str | int, ...], int]:
 
 def _reloaded(setup: Setup, fetch: Fetch, contents: Mapping[str, bytes], tree: Tree) -> Setup:
     def fetch_edited(name: str, role: Role) -> Fetched:
-        file = fetch(name, role)
+        is_new = name == _FIRST_WAIVERS and name in contents and setup.policy.waivers is None
+        file = Fetched(name, b"") if is_new else fetch(name, role)
         return file._replace(data=contents.get(name, file.data))
 
     try:

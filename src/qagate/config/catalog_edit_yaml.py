@@ -107,6 +107,10 @@ class YamlEditor:
             lines = [text for entry in entries for text in block(entry, dash)]
             self._add_lines(target.end if target and key else len(self._text), lines)
 
+    def add_setting(self, key: str, value: str) -> None:
+        if self._root:
+            self._add_key(self._root, key, value)
+
     def result(self) -> str:
         parts, done = [], 0
         for start, end, text in sorted(self._splices, key=lambda splice: splice[0]):

@@ -124,7 +124,7 @@ class Case:
     @cached_property
     def flaky_records(self) -> dict[tuple[str, str], list[OnSource]]:
         """The records of the tests that fail or flake now and have flaked before, by suite and test id."""
-        by_suite = defaultdict(list)
+        by_suite: dict[str, list[str]] = defaultdict(list)
         for group in self.results.groups:
             is_wanted = group.common.run and group.common.status in ("failed", "flaky")
             if is_wanted and self.request.rules >= 2 and not self.results.is_stale(group):

@@ -93,7 +93,7 @@ class Freshness:
         return None
 
     def deciding_file(self, changes: SourceChanges, suite: str | None) -> str | None:
-        """A changed file that would make any run of the suite stale for everything, whatever else differed."""
+        """A changed file that alone would make any run of the suite stale for every scenario."""
         waived = {path for path, _ in self._allowed}
         files = (path for path in changes.uncovered if path not in waived and self.matters_to(suite, path))
         return next((path for path in files if not self._coverage.owners(path)), None)

@@ -65,7 +65,7 @@ class Past:
         return sorted(kept, key=lambda run: run.time)[::-1]
 
     @cached_property
-    def _in_inputs(self) -> dict[str | None, list[RunTally]]:
+    def _in_inputs(self) -> dict[str, list[RunTally]]:
         found = defaultdict(list)
         tallies = (*self._tally.obsolete, *self._tally.runs.values())
         for tally in sorted(tallies, key=lambda one: (one.input.path, one.run.line or 0)):

@@ -4,6 +4,7 @@ It *flaked* on a source if it both failed and passed there in one env, or its ru
 Sources are equal by content, so that is proof, and not a guess from flips between commits.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -17,10 +18,7 @@ SOURCES = 100
 # Runs that differ only in ignored files share a source, so more than that many are looked at.
 _LOOKED_AT = 4 * SOURCES
 # An edit to such a file may be what mended a test, though nobody has added it to git yet.
-_CODE = tuple(
-    f".{suffix}"
-    for suffix in "py js jsx mjs cjs ts tsx go rs java kt scala cs rb php swift c cc cpp h sh snap".split()
-)
+_CODE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|java|kt|scala|cs|rb|php|swift|c|cc|cpp|h|sh|snap)$")
 
 
 class OnSource(NamedTuple):
@@ -104,6 +102,6 @@ class Records:
 
 
 def _with_its_code(source: Source, loaded: Sequence[str]) -> Source:
-    code = [(path, blob) for path, blob in source.untracked if path in loaded or path.endswith(_CODE)]
+    code = [(path, blob) for path, blob in source.untracked if path in loaded or _CODE.search(path)]
     rest = tuple(one for one in source.untracked if one not in code)
     return source._replace(edits=tuple(sorted([*source.edits, *code])), untracked=rest)

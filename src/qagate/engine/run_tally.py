@@ -139,7 +139,7 @@ class RunTally:
             return
         suite = policy.suites.get(self.suite or "")
         # An import says nothing of what was run.
-        if suite and suite.command and self.run.provenance == "observed":
+        if suite and suite.command and self.run.command and self.run.provenance == "observed":
             self._compare_commands(suite.command)
         has_tested = self.has_tested or any(end.logs for end in self.ends)
         self.is_whole = self.is_complete and has_tested and not self.narrowed and not self.void

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple, Protocol, cast
 
 from qagate.model.records import Record, Run
-from qagate.model.values import Pairs, same_id
+from qagate.model.values import Pairs, Status, same_id
 
 Overlay = tuple[tuple[str, str | None], ...]
 

@@ -82,6 +82,13 @@ class Void(Record):
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
+class PruneNote(Record):
+    """What `prune` leaves in a ledger that it empties, since an empty file is damaged evidence."""
+
+    archive: str
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
 class Result(Record):
     status: Status
     test: str | None = None
@@ -188,3 +195,11 @@ class Notice:
 Item = Record | Batch | Notice
 # What a long ledger, or the store of shared runs, is read as.
 FoldedItem = Item | FoldedResults
+
+
+def unfolded(items: Iterable[FoldedItem]) -> Iterator[Item]:
+    for item in items:
+        if isinstance(item, FoldedResults):
+            yield from item.unfold()
+        else:
+            yield item

@@ -66,7 +66,7 @@ class InputMaker:
 
 
 def long_ledger(file: EvidenceFile, setup: Setup, root: Path | None) -> FoldedLedger | None:
-    """A project's own schemas may change while the ledger does not, so with any, every row is read each time."""
+    """A project's own schemas may change while its ledger does not, so then every row is always read."""
     return fold_if_long(file.path, root) if file.is_ledger and not setup.schemas else None
 
 

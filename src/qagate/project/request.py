@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from qagate import __version__
-from qagate.engine.request import CheckFiles, Input, Request, Since, inputs_of
+from qagate.engine.request import Base, CheckFiles, Input, Request, Since, inputs_of
 from qagate.model.decision import RULES_REVISION, Basis, FileRecord
 from qagate.model.errors import InputError
 from qagate.project.earlier_catalog import catalog_findings
@@ -19,7 +19,6 @@ from qagate.project.opening import Project, check_demand
 from qagate.project.since import find_base, find_since, since_of
 from qagate.world.candidate import CandidateFiles
 from qagate.world.live import LiveWorld
-from qagate.world.past_files import PastFiles
 from qagate.world.workspace import POLICY_NAME, Workspace, name_text
 
 
@@ -62,7 +61,7 @@ def build_request(
             evidence_paths=evidence_paths,
             check_files=check_files,
         )
-        world = LiveWorld(workspace, candidate, setup, PastFiles(workspace, setup, maker.ledgers))
+        world = LiveWorld(workspace, candidate, setup, maker.ledgers)
         yield Prepared(request, world, candidate, gathered.files)
 
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from qagate.config.defects import parse_defects
 from qagate.config.text import Fetched
-from qagate.engine.request import Since
+from qagate.engine.request import Base, Since
 from qagate.model.errors import InputError
 from qagate.model.setup import Setup
 from qagate.project.opening import Project

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from qagate.checks.kind import load_kind
+from qagate.checks.registry import COMPARISON
 from qagate.model.codes import CODES
 from qagate.model.decision import Decision, Obligation
 from qagate.model.errors import InputError, nearest
@@ -15,8 +17,10 @@ from qagate.render.graph import node_line
 from qagate.render.proven import proven_lines
 from qagate.render.text import headline, path_lines
 from qagate.text.lines import BLANK, Line, line
+from qagate.text.test_ids import spellings
 from qagate.views.graph import finding_ids, project
 from qagate.views.paths import FindingPath, Paths
+from qagate.views.phrases import link_text
 
 # These come after obligations along the edges, so what they explain lies behind them.
 _PROOF = ("Test", "Execution", "Evidence")
@@ -45,7 +49,11 @@ def select(decision: Decision, subject: str | None) -> Selection:
         return named
     if not nodes:
         known = chain(CODES, graph.names_like(subject))
-        counted = "; passes that are linked to nothing are only counted" if graph.partial else ""
+        counted = (
+            "; passes that are linked to nothing are only counted (`qagate tests` lists them)"
+            if graph.partial
+            else ""
+        )
         raise InputError(
             f"the decision holds nothing named `{subject}`{counted}", fix=nearest(subject, known)
         )
@@ -55,17 +63,18 @@ def select(decision: Decision, subject: str | None) -> Selection:
 
 
 def _by_name(decision: Decision, subject: str) -> Selection:
-    key = subject.casefold()
+    key, names = subject.casefold(), _spellings(subject)
     obligations = [
         one
         for one in decision.obligations
-        if key in (one.id.casefold(), one.scenario.casefold()) or subject in one.tests
+        if key in (one.id.casefold(), one.scenario.casefold()) or not names.isdisjoint(one.tests)
     ]
-    ids = {one.id for one in obligations}
+    subjects = names | {one.id for one in obligations}
     findings = [
         one
         for one in decision.findings
-        if key in (one.code, one.subject.casefold(), *map(str.casefold, one.scenarios)) or one.subject in ids
+        if key in (one.code, one.subject.casefold(), *map(str.casefold, one.scenarios))
+        or one.subject in subjects
     ]
     return Selection(obligations, findings)
 
@@ -85,8 +94,10 @@ def _around(decision: Decision, graph: Graph, nodes: list[Node]) -> Selection:
     )
 
 
-def explanation(decision: Decision, subject: str | None) -> Iterator[Line]:
-    obligations, findings, nodes = select(decision, subject)
+def explanation(
+    decision: Decision, subject: str | None, selection: Selection | None = None
+) -> Iterator[Line]:
+    obligations, findings, nodes = selection or select(decision, subject)
     yield headline(decision)
     if nodes:
         yield from (BLANK, *map(node_line, nodes))
@@ -94,6 +105,8 @@ def explanation(decision: Decision, subject: str | None) -> Iterator[Line]:
         yield from (BLANK, line((subject, "bold"), f"  {CODES[subject].meaning}"))
         if not findings:
             yield line("The decision has no such finding.")
+    if links := list(_link_lines(decision, subject, obligations)):
+        yield from (BLANK, *links)
     paths = Paths(decision, most=TESTS_PER_OBLIGATION if subject else 3)
     for path in _paths(paths, obligations, findings):
         yield BLANK
@@ -102,8 +115,25 @@ def explanation(decision: Decision, subject: str | None) -> Iterator[Line]:
         left_out = sum(number for by_code in decision.left_out.values() for number in by_code.values())
         if left_out:
             yield from (BLANK, line(f"{plural(left_out, 'like finding')} not kept"))
+        if decision.comparison:
+            yield from (BLANK, *load_kind(COMPARISON).lines(decision.comparison))
         if table := proven_lines(decision):
             yield from (BLANK, *table)
+
+
+def _link_lines(decision: Decision, subject: str | None, obligations: list[Obligation]) -> Iterator[Line]:
+    """How a test that was asked about comes to count for each scenario."""
+    names = _spellings(subject or "")
+    linked = {one.scenario: test for one in obligations for test in names.intersection(one.tests)}
+    for scenario in decision.scenarios:
+        if test := linked.get(scenario.id):
+            how = link_text(test, scenario.id, scenario.tests)
+            yield line((test, "bold"), f" is linked to {scenario.id} by {how}")
+
+
+def _spellings(subject: str) -> set[str]:
+    """A test may be named by pytest's node id."""
+    return set(spellings(subject))
 
 
 def _paths(paths: Paths, obligations: list[Obligation], findings: list[Finding]) -> Iterator[FindingPath]:

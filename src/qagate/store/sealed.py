@@ -11,7 +11,7 @@ import orjson
 
 from qagate.checks.registry import KINDS
 from qagate.config.validation import type_adapter
-from qagate.engine.request import Since
+from qagate.engine.request import Base, Since
 from qagate.engine.world import Answers
 from qagate.model.decision import Candidate
 from qagate.model.options import Options

@@ -1,10 +1,12 @@
 """How a decision is put into words, the same in every format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from qagate.checks.kind import figures_in
 from qagate.model.decision import Decision, Evidence, Reason
 from qagate.model.values import DAY, pairs, pairs_text, parse_time, plural, some_of
+from qagate.text.globs import id_matcher
+from qagate.text.words import IdFinder
 
 _DID = {
     "passed": "passed",
@@ -93,3 +95,10 @@ def age_text(time: str, now: str) -> str:
         if seconds >= length:
             return f"{plural(int(seconds // length), unit)} ago"
     return "just now"
+
+
+def link_text(test: str, scenario: str, globs: Sequence[str]) -> str:
+    """What links a test to a scenario that it is linked to."""
+    if glob := next((glob for glob in globs if id_matcher(glob)(test)), None):
+        return f"the glob {glob}"
+    return "its name" if IdFinder([scenario]).find(test) else "a tag, title or field of its result"

@@ -33,10 +33,11 @@ _Versions = list[Fetched | None]
 
 class LiveWorld:
     def __init__(
-        self, workspace: Workspace, candidate: CandidateFiles, setup: Setup, past: PastFiles
+        self, workspace: Workspace, candidate: CandidateFiles, setup: Setup, ledgers: Ledgers | None = None
     ) -> None:
         self._workspace, self._candidate, self._setup = workspace, candidate, setup
         self._repo = workspace.repo
+        past = PastFiles(workspace, setup, ledgers or {})
         self.earlier_runs, self.results = past.earlier_runs, past.results
         # Many runs share a commit, and `entry_changes` starts from a comparison already made.
         self._find = cache(self._find_object)

@@ -14,7 +14,7 @@ from qagate.engine.run_tally import RunTally
 from qagate.engine.tally import runs_in
 from qagate.engine.world import Alike, PastRun, RunKey
 from qagate.model.errors import Unreadable
-from qagate.model.records import Batch, FoldedItem, FoldedResults, Notice, Result
+from qagate.model.records import Batch, FoldedItem, FoldedResults, Notice, Result, unfolded
 from qagate.model.setup import Setup
 from qagate.model.values import pairs
 from qagate.text.globs import GlobIndex
@@ -27,18 +27,15 @@ from qagate.world.workspace import Workspace
 # What stands in for a file's name.
 SHARED = "refs/qagate"
 
+# The ledgers among the inputs, by the names that they are shown by.
+Ledgers = Mapping[str, Path | FoldedLedger]
 _Reader = Callable[[], Iterable[FoldedItem]]
 
 
 class PastFiles:
-    """`ledgers` are the inputs, by the names that they are shown by.
+    """Nothing is read until it is asked for."""
 
-    Nothing is read until it is asked for.
-    """
-
-    def __init__(
-        self, workspace: Workspace, setup: Setup, ledgers: Mapping[str, Path | FoldedLedger]
-    ) -> None:
+    def __init__(self, workspace: Workspace, setup: Setup, ledgers: Ledgers) -> None:
         self._workspace, self._setup, self._ledgers = workspace, setup, ledgers
         self._items, self._by_run = cache(self._read), cache(self._sorted_by_run)
 
@@ -102,9 +99,7 @@ class PastFiles:
         self, items: Sequence[FoldedItem], index: GlobIndex[bool] | None
     ) -> tuple[Alike, ...] | None:
         alike: dict[Alike, list[str]] = defaultdict(list)
-        for item in (
-            one for held in items for one in (held.unfold() if isinstance(held, FoldedResults) else [held])
-        ):
+        for item in unfolded(items):
             if isinstance(item, Notice):
                 return None
             result = item.common if isinstance(item, Batch) else item

@@ -32,6 +32,7 @@ _TELLING_FIELDS = {
     "end": ("run",),
     "signal": ("scenario",),
     "void": ("run",),
+    "pruned": ("archive",),
     **{name: (kind.records[name],) for name, kind in KIND_OF_RECORD.items()},
 }
 

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from qagate.adapters.ledger.types import RowType
 from qagate.model.fields import SCALAR, Many, Parsed, one_of
 from qagate.model.limits import LARGEST
-from qagate.model.records import Artifact, End, Result, Run, Signal, Void
+from qagate.model.records import Artifact, End, PruneNote, Result, Run, Signal, Void
 from qagate.model.values import (
     SPELLINGS,
     Scalar,
@@ -136,6 +136,11 @@ class VoidRow(TypedDict):
     time: Time
 
 
+class PrunedRow(TypedDict):
+    type: Literal["pruned"]
+    archive: Label
+
+
 class SignalRow(Inherited):
     type: Literal["signal"]
     id: Label
@@ -175,6 +180,7 @@ RUN = RowType(RunRow, Run)
 RESULT = RowType(ResultRow, _result)
 END = RowType(EndRow, _end)
 VOID = RowType(VoidRow, lambda run, **fields: Void(run_id=run, **fields))
+PRUNED = RowType(PrunedRow, PruneNote)
 SIGNAL = RowType(SignalRow, _signal)
 
 

@@ -91,7 +91,7 @@ class Losses:
 
     @cached_property
     def _tagged(self) -> dict[SuiteTest, set[str]]:
-        found = defaultdict(set)
+        found: dict[SuiteTest, set[str]] = defaultdict(set)
         for pair in self._pairs:
             for alike in pair.before:
                 known = self._setup.catalog.scenarios.keys() & alike.scenarios
@@ -126,5 +126,5 @@ def hidden_base(base: Base) -> Finding:
 
 def _glob_for(tests: Sequence[SuiteTest]) -> str:
     """One that matches these tests, and few others."""
-    start = commonprefix([test.id for test in tests])
+    start = commonprefix([test.id for test in tests])  # noqa: RUF071 - these are no paths.
     return start if len({test.id for test in tests}) == 1 else f"{start}*"

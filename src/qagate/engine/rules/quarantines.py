@@ -33,7 +33,7 @@ def quarantined_tests(case: Case) -> Iterator[Finding]:
         if not by_suite:
             continue
         case.waivers.note_used(index)
-        records = {}
+        records: dict[tuple[str, str], list[OnSource]] = {}
         for suite, tests in by_suite.items():
             found = case.records.of(suite, [glob])
             records |= {(suite, test): found.get(test, []) for test in sorted(tests)}

@@ -9,6 +9,7 @@ from qagate.engine.group import Group
 from qagate.model.catalog import Scenario
 from qagate.model.errors import nearest
 from qagate.model.finding import Finding
+from qagate.model.location import Location
 from qagate.text.globs import id_matcher
 from qagate.text.test_ids import spellings
 
@@ -18,7 +19,9 @@ _TEST_SUGGESTIONS = 5
 
 
 def unknown_scenarios(case: Case) -> Iterator[Finding]:
-    catalog, unknown = case.catalog, dict(case.tally.unknown)
+    catalog, unknown = case.catalog, dict[str, Location]()
+    for (name, _), at in case.tally.unknown.items():
+        unknown.setdefault(name, at)
     named = [(signal.scenarios, at) for signal, at in case.tally.signals]
     named += [(defect.scenarios, at) for defect, at in case.setup.defects if not defect.closed]
     if case.setup.policy.catalog:
