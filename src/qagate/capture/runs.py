@@ -134,4 +134,5 @@ def _job(run: Row) -> list[object]:
 
 def _source(run: Row) -> list[object]:
     # Untracked files aside: an interrupted run leaves some behind, and the engine overlays only those added.
-    return [run.get("tree") or run.get("commit"), run.get("edits") or None, bool(run.get("dirty"))]
+    checkout = (run.get(name) or None for name in ("edits", "absent", "modes"))
+    return [run.get("tree") or run.get("commit"), *checkout, bool(run.get("dirty"))]

@@ -5,12 +5,12 @@ from typing import Annotated
 from typer import Argument
 
 from qagate.cli import console, flags
-from qagate.commands.explain import load_decision, tests_named
+from qagate.commands.explain import listed_as, load_decision
 from qagate.model.decision import Decision
 from qagate.model.errors import InputError
-from qagate.render.text import headline
 from qagate.render.explain import Selection, explanation, select
 from qagate.render.listing import listing_lines
+from qagate.render.text import headline
 from qagate.text.lines import BLANK
 
 app = flags.new_app()

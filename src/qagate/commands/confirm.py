@@ -3,7 +3,8 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -13,12 +14,16 @@ from qagate.config.catalog_edit import edited
 from qagate.config.draft import draft_text, parse_draft
 from qagate.config.text import Fetched
 from qagate.config.yaml_tree import Tree
-from qagate.model.draft import Confirmation, Draft, ProposedLink
+from qagate.model.draft import Confirmation, Draft, ProposedLink, ProposedWaiver
 from qagate.model.errors import InputError
 from qagate.model.impact import Impact
 from qagate.model.limits import CONFIG_BYTES
+from qagate.model.listing import ListedTest
 from qagate.model.options import Options
+from qagate.model.values import DAY, plural, time_text
+from qagate.model.waivers import QUARANTINE
 from qagate.project.opening import Folder, Project, open_project
+from qagate.text.globs import id_matcher
 from qagate.text.redaction import scrubbed
 from qagate.text.secrets import redact
 from qagate.views.guesses import pattern_for
@@ -30,6 +35,7 @@ from qagate.world.workspace import Workspace
 from qagate.world.writing import write_whole
 
 _Path = str | os.PathLike[str]
+_QUARANTINE_DAYS = 30
 
 
 def basis(project: Project, draft_path: _Path | None = None) -> str:
@@ -73,6 +79,35 @@ def write_guesses(impact: Impact, path: _Path, policy: str | None = None, cwd: F
     draft = Draft(basis=basis(project, path), links=links)
     write_draft(project, path, draft, [pattern for pattern, guesses in files if not guesses])
     return draft
+
+
+def write_quarantines(project: Project, tests: Sequence[ListedTest], path: str) -> Draft:
+    """For those of the tests that no quarantine in force covers yet."""
+    now, repo = time.time(), project.workspace.repo
+    globs = [
+        one.subject for one, _ in project.setup.waivers if one.code == QUARANTINE and not one.expired(now)
+    ]
+    author = (repo and repo.ask("config", "user.name")) or "maintainers"
+    waivers = {
+        test.id: ProposedWaiver(
+            code=QUARANTINE,
+            subject=test.id,
+            owner=_owner(project, test) or author,
+            expires=time_text(now + _QUARANTINE_DAYS * DAY)[:10],
+            reason=f"flaked on {test.history.flaked} of its last {plural(test.history.sources, 'source')}",
+            confidence=round(test.history.flaked / test.history.sources, 2),
+        )
+        for test in tests
+        if test.history.flaked and not any(id_matcher(glob)(test.id) for glob in globs)
+    }
+    draft = Draft(basis=basis(project, path), waivers=tuple(waivers.values()))
+    write_draft(project, path, draft)
+    return draft
+
+
+def _owner(project: Project, test: ListedTest) -> str | None:
+    scenarios = (project.setup.catalog.scenarios[one.id.casefold()] for one in test.scenarios)
+    return next((scenario.owner for scenario in scenarios if scenario.owner), None)
 
 
 def confirm(path: _Path, cwd: Folder = None, policy: str | None = None) -> Confirmation:

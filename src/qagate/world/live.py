@@ -23,7 +23,7 @@ from qagate.world import revisions
 from qagate.world.artifacts import artifact_state
 from qagate.world.candidate import CandidateFiles, assumed_mode, blob, differences
 from qagate.world.entries import changed_scenarios, changed_suites
-from qagate.world.past_files import PastFiles
+from qagate.world.past_files import Ledgers, PastFiles
 from qagate.world.repo import Listing
 from qagate.world.workspace import Workspace
 
