@@ -17,6 +17,12 @@ inputs:
     description: The commit that was tested, for reports that do not state one.
   since:
     description: The last release, from which the change is measured.
+  base:
+    description: The branch or commit that a pull request is to be merged into. Its tests are compared with that.
+  sync:
+    description: "`true` to fetch and publish shared runs first, or `pull-only` to fetch them. Off unless set."
+  keep:
+    description: With `sync` true, drop shared runs older than this, such as 90d.
   slice:
     description: Require only the scenarios in this slice.
   out:
@@ -65,17 +71,31 @@ runs:
         COMMIT: ${{ inputs.commit }}
         PRODUCED_AT: ${{ inputs.produced-at }}
         SINCE: ${{ inputs.since }}
+        BASE: ${{ inputs.base }}
+        SYNC: ${{ inputs.sync }}
+        KEEP: ${{ inputs.keep }}
         SLICE: ${{ inputs.slice }}
         OUT: ${{ inputs.out }}
       run: |
-        args=(verify)
         add() { if [ -n "$2" ]; then args+=("$1$2"); fi; }
+
+        args=(sync)
+        add --policy= "$POLICY"
+        case "${SYNC:-false}" in
+          false) ;;
+          true) add --keep= "$KEEP"; "$QAGATE" "${args[@]}" ;;
+          pull-only) "$QAGATE" "${args[@]}" --pull-only ;;
+          *) echo "error: the input sync must be true, pull-only or false" >&2; exit 2 ;;
+        esac
+
+        args=(verify)
         add --gate= "$GATE"
         add --policy= "$POLICY"
         add --policy-from= "$POLICY_FROM"
         add --commit= "$COMMIT"
         add --produced-at= "$PRODUCED_AT"
         add --since= "$SINCE"
+        add --base= "$BASE"
         add --slice= "$SLICE"
         while read -r line; do add --out= "${line%$'\r'}"; done <<< "$OUT"
         args+=(--)

@@ -43,12 +43,15 @@ jobs:
     # Whatever became of the tests: GitHub takes a required job that was skipped for one that passed.
     if: always()
     runs-on: ubuntu-latest
+    # To publish runs under refs/qagate/. This job runs none of the project's code.
+    permissions:
+      contents: write
     steps:
-      # All history: the pull request's base, the last release's tag, and the commits that people tested.
+      # All history: the pull request's base and its `Drops-Tests` lines, the last release's tag, and the
+      # commits that people tested. The checkout keeps its credentials, for `sync`.
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0
-          persist-credentials: false
       - uses: actions/download-artifact@v4
         with:
           pattern: ledger-*
@@ -57,6 +60,10 @@ jobs:
         with:
           # A pull request is judged by the policy of its base. On a push this is empty.
           policy-from: ${{ github.event.pull_request.base.sha }}
+          base: ${{ github.event.pull_request.base.sha }}
+          # Forks and Dependabot have a token that can only read.
+          sync: ${{ (github.event.pull_request.head.repo.fork || github.actor == 'dependabot[bot]') && 'pull-only' || 'true' }}
+          keep: 90d
           out: html=qagate.html
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4

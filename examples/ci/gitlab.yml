@@ -29,15 +29,21 @@ gate:
   image: python:3.13
   when: always
   variables:
-    # All history: the last release's tag, and the commits that people tested.
+    # All history: the merge base, `Drops-Tests` lines, the last release's tag, and the commits that people tested.
     GIT_DEPTH: "0"
   script:
-    # A merge request is judged by the policy of its target.
+    # QAGATE_TOKEN is a project access token with `write_repository`. A fork's pipeline does not have it.
+    # A merge request is judged by the policy of its target, and compared with it.
     - |
+      if [ -n "$QAGATE_TOKEN" ]; then
+        qagate sync --keep 90d "https://qagate:$QAGATE_TOKEN@$CI_SERVER_FQDN/$CI_PROJECT_PATH.git"
+      else
+        qagate sync --pull-only
+      fi
       set --
       if [ -n "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" ]; then
         git fetch --quiet origin "refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
-        set -- --policy-from FETCH_HEAD
+        set -- --policy-from FETCH_HEAD --base FETCH_HEAD
       fi
       qagate verify "$@" --out junit=qagate.xml --out html=qagate.html
   artifacts:

@@ -10,3 +10,4 @@ gates:
   release:
     suites: [unit]
     provenance: observed
+    block: [tests-removed, tests-skipped]

@@ -40,6 +40,21 @@ def test_an_input_stays_text(repo):
     assert not (repo.path / "ran").exists()
 
 
+def test_sync_is_off_unless_set_and_its_failure_gives_no_verdict(repo, tmp_path):
+    repo.policy(suites={"unit": {"command": "true"}})
+    repo.cli("run", "unit", expect=0)
+    assert act(repo) == act(repo, sync="false") == (0, "verdict=PASS")
+    assert act(repo, sync="true") == act(repo, sync="$(touch ran)") == (2, "")
+    repo.git("init", "--quiet", "--bare", tmp_path / "origin.git")
+    repo.git("remote", "add", "origin", tmp_path / "origin.git")
+    assert act(repo, sync="pull-only", keep="90d") == (0, "verdict=PASS")
+    assert act(repo, sync="true", keep="$(touch ran)") == act(repo, base="$(touch ran)") == (2, "")
+    assert not repo.git("ls-remote", "origin")
+    assert act(repo, sync="true", keep="90d", base="main") == (0, "verdict=PASS")
+    assert "refs/qagate/" in repo.git("ls-remote", "origin")
+    assert not (repo.path / "ran").exists()
+
+
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
 def test_actionlint_accepts_the_workflow_and_its_use_of_the_action(repo):
     workflow = (ROOT / "examples/ci/github.yml").read_text(encoding="utf-8")
@@ -80,8 +95,8 @@ def test_a_pull_requests_matrix_is_gathered_and_judged_by_its_base(repo, tmp_pat
         assert runner.sh("sh", "-c", script, env={"PYTHON_VERSION": version}).returncode == 0
         shutil.copytree(runner.path / "evidence", gate.path / "evidence", dirs_exist_ok=True)
 
-    def on_gitlab():
-        env = {"CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main"}
+    def on_gitlab(**env):
+        env |= {"CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main"}
         return gate.sh("sh", "-ec", GITLAB["gate"]["script"][0], env=env).returncode
 
     first, second = GITHUB["jobs"]["test"]["strategy"]["matrix"]["python"]
@@ -91,6 +106,10 @@ def test_a_pull_requests_matrix_is_gathered_and_judged_by_its_base(repo, tmp_pat
     assert codes(gate.verify(policy_from=base)) == {"suite-missing"}
     job(second)
     assert on_gitlab() == 0
+    assert not repo.git("for-each-ref", "refs/qagate/")
+    gate.git("config", f"url.{repo.path.as_uri()}.insteadOf", "https://qagate:token@127.0.0.1/shop.git")
+    assert on_gitlab(QAGATE_TOKEN="token", CI_SERVER_FQDN="127.0.0.1", CI_PROJECT_PATH="shop") == 0
+    assert repo.git("for-each-ref", "refs/qagate/")
     assert act(gate, policy_from=base) == (0, "verdict=PASS")
 
     repo.git("switch", "--quiet", "main")

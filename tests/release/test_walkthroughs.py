@@ -40,3 +40,10 @@ def test_a_sign_off_on_two_hosts_lives_and_dies(folder):
     follow(folder.path / "README.md", folder)
     stale = {one.id for one in folder.verify().obligations if one.state == "stale"}
     assert stale == {"STOP-01@ui[host=wasm]", "STOP-01@ui[host=sidecar]"}
+
+
+def test_a_deleted_test_is_blocked_in_a_shallow_clone_from_shared_runs(folder):
+    shutil.copytree(ROOT / "examples/deleted-test", folder.path, dirs_exist_ok=True)
+    folder.git("init", "--quiet", "--initial-branch=main")
+    follow(folder.path / "README.md", folder)
+    assert (folder.path.parent / "job/.git/shallow").exists()
