@@ -118,3 +118,19 @@ def test_a_corrupt_object_in_the_clone_costs_only_its_run(job):
     path.chmod(0o644)
     path.write_bytes(path.read_bytes()[:-20])
     assert ids(job.past()) == ["good"]
+
+
+def test_verify_goes_without_a_base_run_that_turns_out_damaged(job, origin):
+    body = '{"test": "ca\n'
+    rewrite(
+        origin,
+        lambda head, blob: {
+            HEAD: head | {"body": blob(body), "run": head["run"] | {"time": ago()}},
+            BODY: body,
+        },
+    )
+    other = Clone.of(origin)
+    other.sync()
+    other.commit({"app/cart.py": "v2"})
+    other.ran("ours")
+    assert other.verify(base="origin/main").passed

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -36,7 +36,7 @@ class Reused:
 def reuse(project: Project, store: SharedStore, runs: Iterable[SharedRun]) -> Reused:
     """Takes none if one of them is damaged: that might be the one that failed."""
     with prepare(project) as prepared:
-        case = Case(prepared.request, prepared.world, judge_of)
+        case = Case(replace(prepared.request, base=None), prepared.world, judge_of)
     held = {(run.id, run.time) for run in case.tally.runs}
     offered = [
         one

@@ -92,7 +92,7 @@ def _publish(
     with ExitStack() as cleanup:
         scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="qagate-")))
         files = gather(project.evidence, project.folder, project.workspace, cleanup).files
-        ledgers = [file.path for file in files if file.adapter and file.adapter.manifest.name == "ledger"]
+        ledgers = [file.path for file in files if file.is_ledger]
         there = {one.key: one.run for one in contents.runs}
         outgoing = Packer(remote.repo, project.setup, scratch).pack(ledgers, there)
         retention = Retention(remote, None if keep is None else time.time() - keep)
