@@ -94,6 +94,10 @@ def test_figures_stay_with_each_file(tmp_path):
     assert [(row["line"], row["request_line"], row["request_log"]) for row in one["assets"]] == [(2, 1, "b")]
 
 
+def test_joining_by_turn_keeps_an_event_that_names_none_with_its_call(tmp_path):
+    assert found(joined(tmp_path, native([CALL, but(RESULT, turn=None)]), stream_by="turn")) == []
+
+
 def test_logs_with_no_times_cannot_be_joined(tmp_path):
     audited = joined(tmp_path, codex_exec(CLEAN), codex_exec(CLEAN), stream_by="thread_id")
     assert codes(audited) == {"log-unsupported"}

@@ -30,7 +30,7 @@ def scan(
     kinds: Sequence[type[Rule]],
     see: Callable[[Block], None] | None = None,
 ) -> Scan:
-    """`see` is shown each block as well."""
+    """`see` is shown each block as it was read, before the tracker fills in its turns."""
     context = Context(check, log, totals)
     tracker = context.tracker
     rules = [rule(context) for rule in kinds]
@@ -40,11 +40,11 @@ def scan(
     notices: list[Notice] = []
     damaged = unknown_lines = 0
     for block in log.read():
+        if see:
+            see(block)
         tracker.follow(block.events, usual, late)
         for rule in rules:
             rule.see(block)
-        if see:
-            see(block)
         notices += block.notices[: LIKE_FINDINGS - 1 - len(notices)]
         damaged += len(block.notices)
         unknown_lines += block.unknown_lines
