@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 
 from qagate.engine.case import Case
+from qagate.engine.checks import CheckCase
 from qagate.engine.group import Group
 from qagate.engine.outcomes import Outcome, ResultRef
 from qagate.engine.run_tally import RunTally
@@ -62,17 +63,18 @@ def void_command(tally: RunTally) -> str:
     return f"`qagate void {shlex.quote(tally.run.id)} --reason TEXT`"
 
 
-def runnable(case: Case, suites: Iterable[str | None]) -> tuple[str, ...]:
+def runnable(case: Case | CheckCase, suites: Iterable[str | None]) -> tuple[str, ...]:
     """Those of some suites that the policy knows."""
-    return tuple(name for name in dict.fromkeys(suites) if name and name in case.setup.policy.suites)
+    return tuple(name for name in dict.fromkeys(suites) if name and name in case.request.setup.policy.suites)
 
 
-def run_command(case: Case, suites: tuple[str, ...], cell: Pairs = ()) -> str | None:
+def run_command(case: Case | CheckCase, suites: tuple[str, ...], cell: Pairs = ()) -> str | None:
     """How to run the first of these suites that has a command, in one cell of a matrix."""
-    name = next((name for name in suites if case.setup.policy.suites[name].command), None)
+    known = case.request.setup.policy.suites
+    name = next((name for name in suites if known[name].command), None)
     if name is None:
         return None
-    suite = case.setup.policy.suites[name]
+    suite = known[name]
     # `--env` only labels a run, so it is offered only for keys that the suite says it is run with.
     taken = {key for key, _ in cell if f"{{env.{key}}}" in str(suite.command)}
     own = {key for keys in suite.matrix.cells for key, _ in keys}.union(taken) - {"os"}
