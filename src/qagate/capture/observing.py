@@ -9,12 +9,14 @@ from pathlib import Path
 from qagate.capture import ledger, runs
 from qagate.capture.cells import this_os
 from qagate.capture.destination import RunOutcome, files_at, new_transcript, outcome_of
+from qagate.capture.enriching import enriched
 from qagate.capture.leftovers import Leftovers
 from qagate.capture.loaded import loaded_fields
 from qagate.capture.manual_artifacts import artifact_folder
 from qagate.capture.pytest_notes import SessionNotes, session_notes
 from qagate.capture.source import Snapshot
 from qagate.capture.transcript import NestedRun
+from qagate.checks.kind import Capture
 from qagate.engine.links import Linker
 from qagate.model.policy import Suite
 from qagate.model.records import Artifact, Item, Result
@@ -23,8 +25,10 @@ from qagate.project.evidence import EvidenceFile, gather, members
 from qagate.project.inputs import read_items
 from qagate.project.opening import Project
 from qagate.text.command_line import any_filling
+from qagate.text.report_paths import ReportPlace
 from qagate.world.artifacts import sha256_of
 from qagate.world.discovery import expand
+from qagate.world.source_files import SourceFiles
 from qagate.world.workspace import real_path
 
 # The message that the pytest reporter gives a test that was deselected.
@@ -38,6 +42,8 @@ class RunSpec:
     ledger: Path
     suite: str
     command: str
+    # Where the command starts, if not in the current folder.
+    folder: Path | None = None
     level: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
     facts: Mapping[str, str] = field(default_factory=dict)
@@ -150,13 +156,16 @@ class ObservedRun:
         return {"stopped_early": True} if stopped else {}
 
     def _reported(self, reports: Sequence[EvidenceFile]) -> Iterator[ledger.Row]:
-        linker = Linker(self._project.setup.catalog)
+        linker, workspace = Linker(self._project.setup.catalog), self._project.workspace
+        tested = SourceFiles(self._source.files, self._source.untracked)
+        folder = workspace.repo_path(self._job.folder or workspace.cwd) or "."
         for file in reports:
             items: Iterator[Item] = (item for item in read_items(file) if self._is_wanted(item, linker))
             shown = None if self._is_scratch(file.path) else file.shown
             # In qagate's own folder nothing is left from before, and an old date is a test's frozen clock.
             if shown and file.adapter:
                 items = self._leftovers.recent(items, is_report=file.adapter.manifest.is_report)
+            items = enriched(items, Capture(tested, ReportPlace((), folder, workspace.repo_path(file.path))))
             try:
                 yield from self._transcript.rows(items, file.path, shown)
             except NestedRun as nested:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from qagate.adapters.document import Document
 from qagate.checks.registry import KINDS, Registration
@@ -16,9 +16,19 @@ from qagate.model.records import CheckRecord
 from qagate.model.setup import Setup
 from qagate.project.opening import Project
 from qagate.text.lines import Line
+from qagate.text.report_paths import ReportPlace
+from qagate.world.source_files import SourceFiles
 
 C = TypeVar("C", bound=Check)
 F = TypeVar("F")
+
+
+class Capture(NamedTuple):
+    """What `run` and `import` know of a report: the files that were tested, and where it was made."""
+
+    files: SourceFiles
+    # It has no roots, which only the report can give.
+    place: ReportPlace
 
 
 class CheckKind(ABC, Generic[C, F]):
@@ -43,6 +53,10 @@ class CheckKind(ABC, Generic[C, F]):
     @abstractmethod
     def is_baseline(self, check: C, record: CheckRecord) -> bool:
         """Whether the check uses this record though it is about other code. `prune` keeps such a record."""
+
+    def captured(self, records: Iterable[CheckRecord], capture: Capture) -> Iterable[CheckRecord]:
+        """Some records of one type from one report, as the ledger is to hold them."""
+        return records
 
 
 class FileCheckKind(CheckKind[C, F]):

@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from qagate.capture import ledger as ledgers
 from qagate.capture import runs
 from qagate.capture.destination import RunOutcome, chosen_ledger, from_base, new_transcript, outcome_of
+from qagate.capture.enriching import enriched
 from qagate.capture.ledger import Row
 from qagate.capture.transcript import NestedRun
-from qagate.checks.kind import is_baseline
+from qagate.checks.kind import Capture, is_baseline
 from qagate.engine.request import Input
 from qagate.model.errors import InputError
 from qagate.model.policy import Suite
@@ -20,7 +21,9 @@ from qagate.model.values import DAY, some_of, time_text
 from qagate.project.evidence import STDIN, EvidenceFile, gather
 from qagate.project.inputs import InputMaker
 from qagate.project.opening import Project
+from qagate.text.report_paths import ReportPlace
 from qagate.world.candidate import CandidateFiles
+from qagate.world.source_files import SourceFiles
 from qagate.world.workspace import real_path
 
 _Reports = list[tuple[EvidenceFile, Input]]
@@ -76,6 +79,8 @@ class _Importer:
         self.ledger = chosen_ledger(project, options.ledger)
         # With no commit named, a report's date is still held against the candidate's, as `verify` does.
         self._tested = CandidateFiles(project.workspace, options.commit)
+        self._files = SourceFiles(self._tested)
+        self._folder = project.workspace.repo_path(project.workspace.cwd) or "."
         self.outcomes: list[RunOutcome] = []
         self.is_faulty = self.lacks_commit = False
 
@@ -100,7 +105,8 @@ class _Importer:
             yield run
             for file, source in reports:
                 items = self._commits_checked(self._labelled(self._dates_checked(source), source.path))
-                yield from transcript.rows(items, file.path, file.shown)
+                capture = Capture(self._files, ReportPlace((), self._folder, source.repo_path))
+                yield from transcript.rows(enriched(items, capture), file.path, file.shown)
             end = transcript.end(self._exit_code(bool(transcript.claims)), suite.tolerate_exit)
             yield end
             self.is_faulty |= bool(transcript.errors or transcript.claims)

@@ -158,6 +158,7 @@ def _job(project: Project, options: RunOptions, command: _Command) -> RunSpec:
         ledger=chosen_ledger(project, options.ledger),
         suite=options.suite or _without_shard(command.line, options.shard),
         command=command.line,
+        folder=command.folder,
         level=options.level or suite.level,
         env={**suite.env, **options.env},
         facts=options.facts,

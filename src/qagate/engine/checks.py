@@ -14,7 +14,8 @@ from qagate.engine.validity import Validity, ValidityRules
 from qagate.engine.world import World
 from qagate.model.finding import Finding
 from qagate.model.location import Location
-from qagate.model.records import Result
+from qagate.model.records import Record, Result
+from qagate.text.report_paths import ReportPlace
 
 
 class CheckResult(NamedTuple):
@@ -46,6 +47,12 @@ class CheckCase(NamedTuple):
     def in_policy(self, index: int, *keys: str) -> tuple[Location, ...]:
         """Where the policy states the check at this index."""
         return self.request.setup.places("gates", self.request.gate_name, self.key, index, *keys)
+
+    def place_of(self, source: Input, record: Record) -> ReportPlace:
+        """For `World.resolve`, once the report's roots are added."""
+        if record.run:
+            return ReportPlace(folder=record.run.folder or ".")
+        return ReportPlace(folder=self.request.basis.folder, report=source.repo_path)
 
 
 class Checked(NamedTuple):

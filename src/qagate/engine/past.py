@@ -14,6 +14,7 @@ from qagate.engine.request import Request
 from qagate.engine.run_tally import RunTally
 from qagate.engine.tally import Tally
 from qagate.engine.world import Alike, FileChange, PastRun, Source, World
+from qagate.model.records import PastRecord
 
 EVERY_TEST = ("*",)
 
@@ -36,6 +37,11 @@ class Past:
         """Without the runs whose results cannot be read."""
         found = self._world.results(tuple(run.key for run in runs), tuple(sorted(globs))) if runs else ()
         return {run: results for run, results in zip(runs, found, strict=True) if results is not None}
+
+    def records(self, runs: Sequence[PastRun], record_type: str) -> dict[PastRun, Sequence[PastRecord]]:
+        """A check's records of one type, without the runs that cannot be read."""
+        found = self._world.records(tuple(run.key for run in runs), record_type) if runs else ()
+        return {run: records for run, records in zip(runs, found, strict=True) if records is not None}
 
     def contents(self, sources: Iterable[Source], suite: str) -> dict[Source, Content]:
         """As far as one suite goes. It is quickest when each source is much like the one before it."""

@@ -5,8 +5,9 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Protocol, cast
 
-from qagate.model.records import Record, Run
+from qagate.model.records import PastRecord, Record, Run
 from qagate.model.values import Pairs, Status, same_id
+from qagate.text.report_paths import ReportPlace
 
 Overlay = tuple[tuple[str, str | None], ...]
 
@@ -110,6 +111,15 @@ class CommitLine(NamedTuple):
     text: str
 
 
+class AddedLines(NamedTuple):
+    """The lines of one of the candidate's files that are new or edited."""
+
+    path: str
+    # The first and last line of each stretch.
+    spans: tuple[tuple[int, int], ...]
+    is_blank: bool
+
+
 class World(Protocol):
     """A new question is a method here and its answer in `world/live.py`. Bundles record it from its types."""
 
@@ -153,6 +163,20 @@ class World(Protocol):
         self, runs: tuple[RunKey, ...], globs: tuple[str, ...]
     ) -> tuple[tuple[Alike, ...] | None, ...]:
         """For each run of the past, its results whose test ids match; None if they cannot be read."""
+
+    def records(
+        self, runs: tuple[RunKey, ...], record_type: str
+    ) -> tuple[tuple[PastRecord, ...] | None, ...]:
+        """For each run of the past, `as_past` of its records of one type; None if they cannot be read."""
+
+    def resolve(self, paths: tuple[str, ...], place: ReportPlace) -> tuple[tuple[str, ...], ...] | None:
+        """For each path in a report, the candidate's files that it may mean. None with no git."""
+
+    def renames(self, start: str) -> tuple[tuple[str, str], ...]:
+        """The old and the new name of each file that has moved since a commit."""
+
+    def added_lines(self, start: str, paths: tuple[str, ...]) -> tuple[AddedLines, ...] | None:
+        """Of those files that differ from a commit's, with renames followed. None if git cannot tell."""
 
 
 QUESTIONS = tuple(name for name in vars(World) if not name.startswith("_"))

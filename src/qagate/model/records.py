@@ -8,6 +8,9 @@ from typing import ClassVar, Literal
 
 from qagate.model.values import Scalar, Status
 
+# A check's record as plain data, which a bundle can hold.
+PastRecord = tuple[str | int | None, ...]
+
 
 @dataclass(frozen=True, slots=True)
 class Artifact:
@@ -132,6 +135,10 @@ class CheckRecord(Record):
     labels: ClassVar[tuple[str, ...]] = ()
     # Its kind reads it from the file itself, so it is neither held in memory nor copied into a run.
     is_read_apart: ClassVar[bool] = False
+
+    def as_past(self) -> PastRecord:
+        """What its kind needs of it once its run is in the past."""
+        return ()
 
     @property
     def is_failure(self) -> bool:

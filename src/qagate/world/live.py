@@ -1,11 +1,13 @@
 """The engine's `World`, answered from git and the disk."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import TypeVar
 
 from qagate.config.text import Fetched
 from qagate.engine.world import (
+    AddedLines,
     Ancestor,
     ArtifactState,
     CommitLine,
@@ -19,12 +21,13 @@ from qagate.model.setup import Role, Setup
 from qagate.model.values import same_id
 from qagate.text import patterns as source_patterns
 from qagate.text.folders import with_folders
-from qagate.world import revisions
+from qagate.world import diffs, revisions
 from qagate.world.artifacts import artifact_state
 from qagate.world.candidate import CandidateFiles, assumed_mode, blob, differences
 from qagate.world.entries import changed_scenarios, changed_suites
 from qagate.world.past_files import Ledgers, PastFiles
 from qagate.world.repo import Listing
+from qagate.world.source_files import SourceFiles
 from qagate.world.workspace import Workspace
 
 T = TypeVar("T")
@@ -38,7 +41,9 @@ class LiveWorld:
         self._workspace, self._candidate, self._setup = workspace, candidate, setup
         self._repo = workspace.repo
         past = PastFiles(workspace, setup, ledgers or {})
-        self.earlier_runs, self.results = past.earlier_runs, past.results
+        self.earlier_runs, self.results, self.records = past.earlier_runs, past.results, past.records
+        self._files = SourceFiles(candidate)
+        self.resolve = self._files.resolve
         # Many runs share a commit, and `entry_changes` starts from a comparison already made.
         self._find = cache(self._find_object)
         self._listing = lru_cache(maxsize=2)(self._read_listing)
@@ -90,6 +95,25 @@ class LiveWorld:
         if not (self._repo and self._candidate.commit):
             return ()
         return tuple(revisions.commit_lines(self._repo, self._candidate.commit.id, word, start))
+
+    def renames(self, start: str) -> tuple[tuple[str, str], ...]:
+        # Where git cannot tell, a moved file is a new one, which excuses nothing.
+        with suppress(InputError):
+            if self._repo and self._candidate.commit and (found := self._find(start, "commit")):
+                return tuple(diffs.renames(self._repo, self._candidate, found))
+        return ()
+
+    def added_lines(self, start: str, paths: tuple[str, ...]) -> tuple[AddedLines, ...] | None:
+        found = self._find(start, "commit")
+        before = self._listing(found) if found else None
+        if not (self._repo and self._candidate.commit and found) or before is None:
+            return None
+        moved = {new: old for old, new in self.renames(start)}
+        old_names = {path: moved.get(path, path) for path in paths}
+        try:
+            return tuple(sorted(diffs.added_lines(self._repo, self._candidate, found, before, old_names)))
+        except (InputError, OSError):
+            return None
 
     def _compare(self, source: Source) -> FileComparison:
         candidate = self._candidate

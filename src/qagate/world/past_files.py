@@ -14,7 +14,16 @@ from qagate.engine.run_tally import RunTally
 from qagate.engine.tally import runs_in
 from qagate.engine.world import Alike, PastRun, RunKey
 from qagate.model.errors import Unreadable
-from qagate.model.records import Batch, FoldedItem, FoldedResults, Notice, Result, unfolded
+from qagate.model.records import (
+    Batch,
+    CheckRecord,
+    FoldedItem,
+    FoldedResults,
+    Notice,
+    PastRecord,
+    Result,
+    unfolded,
+)
 from qagate.model.setup import Setup
 from qagate.model.values import pairs
 from qagate.text.globs import GlobIndex
@@ -47,6 +56,11 @@ class PastFiles:
     ) -> tuple[tuple[Alike, ...] | None, ...]:
         index = None if "*" in globs else GlobIndex((one, True) for glob in globs for one in spellings(glob))
         return tuple(self._results_of(self._by_run(key.path).get(key.line, []), index) for key in runs)
+
+    def records(
+        self, runs: tuple[RunKey, ...], record_type: str
+    ) -> tuple[tuple[PastRecord, ...] | None, ...]:
+        return tuple(_records_of(self._by_run(key.path).get(key.line, []), record_type) for key in runs)
 
     @cached_property
     def earlier(self) -> list[RunTally]:
@@ -91,7 +105,7 @@ class PastFiles:
         found = defaultdict(list)
         for item in self._items(name):
             held = item.common if isinstance(item, Batch) else item
-            if isinstance(held, Result | FoldedResults) and held.run:
+            if isinstance(held, Result | CheckRecord | FoldedResults) and held.run:
                 found[held.run.line].append(item)
         return found
 
@@ -115,3 +129,13 @@ class PastFiles:
     @cached_property
     def _linker(self) -> Linker:
         return Linker(self._setup.catalog)
+
+
+def _records_of(items: Sequence[FoldedItem], record_type: str) -> tuple[PastRecord, ...] | None:
+    found = []
+    for item in unfolded(items):
+        if isinstance(item, Notice):
+            return None
+        if isinstance(item, CheckRecord) and type(item).__name__.lower() == record_type:
+            found.append(item.as_past())
+    return tuple(found)

@@ -6,8 +6,9 @@ from functools import partial
 
 from qagate.checks.comparison.differences import Differences, SuiteTest
 from qagate.checks.comparison.findings import Losses, hidden_base, missing_base
-from qagate.checks.comparison.pairs import Job, Pair, current_runs, job_of, pair_of, results_of
+from qagate.checks.comparison.pairs import Pair, pair_of, results_of
 from qagate.checks.kind import CheckKind
+from qagate.checks.shared.jobs import Job, current_runs, job_of
 from qagate.engine.checks import CheckCase, Checked
 from qagate.engine.request import Base
 from qagate.engine.world import PastRun
