@@ -279,7 +279,7 @@ def test_a_list_pruned_after_the_run_is_invalid_even_if_freshness_ignores_it(rep
     commit = repo.policy(None, gate_of(HALF), files=lists(), freshness={"ignore": ["tasks.txt"]})
     repo.commit({"tasks.txt": "t0\nt1\n"})
     decision = repo.put({"run.jsonl": at(commit, trials("new", "pp"))}).verify()
-    assert codes(decision) == {"eval-invalid", "no-results"}
+    assert codes(decision) == {"eval-invalid"}
     assert "tasks.txt has changed" in decision.findings[0].message
 
 
@@ -319,7 +319,7 @@ def test_pruning_clears_an_interrupted_run_unless_a_trial_failed(repo, first, le
     decision = repo.put({"run.jsonl": at(commit, interrupted_and_retried(first, "ppp"))}).verify()
     assert "`qagate prune --damaged`" in decision.findings[0].fix
     prune(open_project(Options(), repo.path), "run.jsonl", damaged=True)
-    assert codes(repo.verify()) - {"no-results"} == left
+    assert codes(repo.verify()) == left
 
 
 @pytest.mark.parametrize(

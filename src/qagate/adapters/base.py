@@ -17,6 +17,8 @@ class Manifest(NamedTuple):
     is_report: bool = True
     # For a format that is a folder: the glob of the files by which such a folder is known.
     folder: str | None = None
+    # For a folder with folders in it: the globs of the files that are read. Nothing else in it is evidence.
+    members: tuple[str, ...] = ()
 
 
 class Adapter(Protocol):

@@ -1,16 +1,19 @@
 """Every adapter, built in or installed. Each is imported only when its turn comes."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from importlib import import_module
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
 from qagate.adapters.base import Adapter
+from qagate.adapters.document import Document
 from qagate.adapters.reports import ROUTES, TEXT, Route
 from qagate.adapters.reports.shapes import first_key
 from qagate.adapters.reports.xml_stream import root_tag
 from qagate.checks.registry import KINDS
-from qagate.model.errors import InputError, nearest
+from qagate.model.errors import InputError, Unreadable, nearest
 
 
 def built_in() -> Iterator[Adapter]:
@@ -43,6 +46,18 @@ def recognise(head: str) -> Adapter | None:
     return claimant
 
 
+def recognise_tree(folder: Path) -> Adapter | None:
+    """The adapter of a folder with folders in it, which is known by the file at its top."""
+    for kind in KINDS:
+        for name, module in kind.trees.items():
+            # A file that cannot be read is told so as an input of its own.
+            with suppress(Unreadable, OSError):
+                top = folder / name
+                if top.is_file() and (adapter := kind.module(module)).recognises(Document(top).head):
+                    return cast(Adapter, adapter)
+    return None
+
+
 def named(name: str) -> Adapter:
     names = []
     for adapter in all_adapters():
@@ -70,7 +85,7 @@ def _adapter(route: Route) -> Adapter:
 
 def _unrouted() -> Iterator[Adapter]:
     for kind in KINDS:
-        yield from map(kind.module, kind.adapters)
+        yield from map(kind.module, (*kind.adapters, *kind.trees.values()))
     yield import_module("qagate.adapters.checklist")
 
 

@@ -76,8 +76,14 @@ class Snapshot:
             "absent": fewest_covering(files.absent, files.listing),
             "modes": {path: own for path, own in modes.items() if own != assumed_mode(files.committed, path)},
             "dirty": EDITED in edits.values(),
+            "fixed_checks": None if self._is_policy_committed(edits) else self._setup.fixed_checks,
         }
         return {name: value for name, value in found.items() if value}
+
+    def _is_policy_committed(self, edits: Mapping[str, object]) -> bool:
+        return any(
+            path in self.files.committed and path not in edits for path in self._setup.repo_paths("policy")
+        )
 
     def _matters(self, path: str) -> bool:
         # No test depends on the gate's own files; the engine works out whom a change in them concerns.

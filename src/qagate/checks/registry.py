@@ -20,6 +20,10 @@ class Registration(NamedTuple):
     reads_files: bool = False
     # Whether it needs no key in a gate, and is asked whenever there is a base.
     follows_base: bool = False
+    # Whether its checks are fixed before a run, so that its judge may ask how the policy stated them then.
+    is_fixed_in_advance: bool = False
+    # Its adapters for a folder with folders in it, by the name of the file at the top of such a folder.
+    trees: Mapping[str, str] = {}
 
     def model(self) -> Any:
         return import_module(f"qagate.model.{self.key}")
@@ -35,6 +39,7 @@ KINDS = (
         "evals",
         records={"trial": "task", "usage": "eval"},
         adapters=("formats.inspect_ai", "formats.promptfoo", "formats.swe_bench"),
+        is_fixed_in_advance=True,
     ),
     Registration("measures", records={"measure": "value"}),
     Registration("logs", records={"event": "kind"}, reads_files=True),

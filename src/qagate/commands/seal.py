@@ -159,5 +159,6 @@ class _Packer:
         if file.path not in self._names:
             name = self._names[file.path] = member_name(kind, len(self._names) + 1, file.path.name)
             for path in members(file):
-                self.members[name if path == file.path else f"{name}/{member_name(path.name)}"] = path
+                inside = member_name(*path.relative_to(file.path).parts)
+                self.members[f"{name}/{inside}" if inside else name] = path
         return self._names[file.path]

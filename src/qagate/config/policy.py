@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
+from qagate.checks.registry import KINDS
 from qagate.config.catalog import pattern_fault, unknown_scenario
 from qagate.config.text import Fetched
 from qagate.config.validation import validated
 from qagate.config.yaml_tree import Keys, Tree, parse_yaml
 from qagate.model.catalog import Catalog
-from qagate.model.check import Check
+from qagate.model.check import Check, FixedChecks
 from qagate.model.codes import CODES
 from qagate.model.errors import Problem, nearest
 from qagate.model.limits import MATRIX_CELLS
@@ -60,6 +61,15 @@ def checks_in(policy: Policy) -> Iterator[tuple[Check, Keys]]:
     for name, gate in policy.gates.items():
         for kind, checks in gate.checks_by_kind:
             yield from ((check, ("gates", name, kind.key, index)) for index, check in enumerate(checks))
+
+
+def fixed_checks(policy: Policy, tree: Tree) -> FixedChecks:
+    found: FixedChecks = {}
+    for key in (kind.key for kind in KINDS if kind.is_fixed_in_advance):
+        for name, gate in policy.gates.items():
+            if getattr(gate, key):
+                found.setdefault(key, {})[name] = tree.data["gates"][name][key]
+    return found
 
 
 def _gate_problems(policy: Policy, gate: Gate, tree: Tree, name: str) -> Iterator[Problem]:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from qagate.config.catalog import join, parse_catalog
 from qagate.config.defects import parse_defects
-from qagate.config.policy import check_problems, checks_in, parse_policy, policy_problems
+from qagate.config.policy import check_problems, checks_in, fixed_checks, parse_policy, policy_problems
 from qagate.config.row_schemas import parse_schema
 from qagate.config.text import Fetched
 from qagate.config.waivers import parse_waivers
@@ -37,8 +37,9 @@ class _Loader:
         catalog, waivers, defects = self._catalog(), self._waivers(), self._defects()
         schemas, named_files = self._schemas(), self._named_files()
         raise_if_any(self._problems)
-        files = tuple(self._files)
-        return Setup(self._policy, catalog, waivers, defects, named_files, schemas, files, self._tree.lines)
+        files, lines = tuple(self._files), self._tree.lines
+        fixed = fixed_checks(self._policy, self._tree)
+        return Setup(self._policy, catalog, waivers, defects, named_files, schemas, files, lines, fixed)
 
     def _catalog(self) -> Catalog:
         names = enumerate(dict.fromkeys(self._policy.catalog))

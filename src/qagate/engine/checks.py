@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import orjson
+
 from qagate.checks.registry import KINDS, Registration
 from qagate.engine.group import Group
 from qagate.engine.links import settled
@@ -11,7 +13,7 @@ from qagate.engine.request import Input, Request
 from qagate.engine.run_tally import RunTally
 from qagate.engine.tally import HeldRecord
 from qagate.engine.validity import Validity, ValidityRules
-from qagate.engine.world import World
+from qagate.engine.world import World, source_of
 from qagate.model.finding import Finding
 from qagate.model.location import Location
 from qagate.model.records import Record, Result
@@ -47,6 +49,19 @@ class CheckCase(NamedTuple):
     def in_policy(self, index: int, *keys: str) -> tuple[Location, ...]:
         """Where the policy states the check at this index."""
         return self.request.setup.places("gates", self.request.gate_name, self.key, index, *keys)
+
+    def checks_before(self, record: Record) -> Mapping[str, Sequence[Any]] | None:
+        """By gate, this kind's checks as the policy stated them when a record was made.
+
+        It is empty if the policy was as it is now, and None if that version cannot be read.
+        """
+        if record.run and self.key in record.run.fixed_checks:
+            return record.run.fixed_checks[self.key]
+        comparison, paths = self.validity_rules.comparison(record), self.request.setup.repo_paths("policy")
+        if not (record.commit and comparison and any(one.path in paths for one in comparison.changes)):
+            return {}
+        stated = self.world.fixed_checks(source_of(record.commit, record.run))
+        return None if stated is None else orjson.loads(stated).get(self.key, {})
 
     def place_of(self, source: Input, record: Record) -> ReportPlace:
         """For `World.resolve`, once the report's roots are added."""

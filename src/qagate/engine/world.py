@@ -132,6 +132,12 @@ class World(Protocol):
     def entry_changes(self, source: Source) -> EntryChanges:
         """Asked only when the policy or a catalog file differs."""
 
+    def fixed_checks(self, source: Source) -> str | None:
+        """A source's `FixedChecks`, as JSON; None if its policy cannot be read.
+
+        Asked only when the policy differs.
+        """
+
     def unmatched(self, patterns: tuple[str, ...]) -> tuple[str, ...]:
         """The source patterns that match no file of the candidate."""
 

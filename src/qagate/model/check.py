@@ -1,9 +1,12 @@
 """What every check in a gate has, whatever its kind."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from qagate.model.fields import Section
+
+# The checks that are fixed before a run, as a policy states them: by the key of their kind, and by gate.
+FixedChecks = dict[str, dict[str, list[Any]]]
 
 
 class NamedFile(NamedTuple):

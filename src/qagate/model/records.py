@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
+from qagate.model.check import FixedChecks
 from qagate.model.values import Scalar, Status
 
 # A check's record as plain data, which a bundle can hold.
@@ -52,6 +53,8 @@ class Run(Record):
     suite_command: str | None = None
     # The words that the environment added to the runner's own, as PYTEST_ADDOPTS does.
     env_flags: tuple[str, ...] = ()
+    # Only if its policy was not committed, since git cannot then say what that was.
+    fixed_checks: FixedChecks = field(default_factory=dict)
 
 
 @dataclass(slots=True, kw_only=True, eq=False)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from qagate.model.catalog import Catalog
+from qagate.model.check import FixedChecks
 from qagate.model.defects import Defect
 from qagate.model.location import Location
 from qagate.model.policy import BUILT_IN, Policy
@@ -41,6 +42,7 @@ class Setup:
     files: tuple[ConfigFile, ...] = ()
     # The line of each key in the policy, by the keys and list indexes that lead to it.
     lines: Mapping[tuple[str | int, ...], int] = field(default_factory=dict)
+    fixed_checks: FixedChecks = field(default_factory=dict)
 
     @property
     def policy_file(self) -> ConfigFile | None:

@@ -8,7 +8,8 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,6 +73,10 @@ def members(file: EvidenceFile) -> list[Path]:
     """The files that make it up."""
     if not file.path.is_dir():
         return [file.path]
+    if tree := registry.recognise_tree(file.path):
+        return sorted(
+            path for glob in tree.manifest.members for path in file.path.glob(glob) if path.is_file()
+        )
     return sorted(path for path in file.path.iterdir() if path.is_file() and _is_member(path.name))
 
 
@@ -116,6 +121,7 @@ class _Finder:
     def __init__(self, workspace: Workspace, cleanup: ExitStack, forced: Adapter | None) -> None:
         self._workspace, self._cleanup, self._forced = workspace, cleanup, forced
         self._folders: dict[Path, Adapter | None] = {}
+        self._tree_at = cache(self._find_tree)
         self.passed_over: set[str] = set()
 
     def files(self, name: str, folder: Path) -> Iterator[EvidenceFile]:
@@ -124,11 +130,35 @@ class _Finder:
             return
         for path in expand(name, folder):
             if path.is_dir():
-                yield from filter(None, map(self._in_folder, walk(path)))
+                yield from self._under(path)
             elif path.exists() and not path.is_file():
                 yield self._named(spooled(path, self._cleanup), self._workspace.shown(path))
             else:
-                yield self._whole_folder(path) or self._named(path, self._workspace.shown(path))
+                whole = self._tree_of_member(path) or self._whole_folder(path)
+                yield whole or self._named(path, self._workspace.shown(path))
+
+    def _under(self, top: Path) -> Iterator[EvidenceFile]:
+        # One folder of a tree stands for all of it, since that one alone could be the part that passed.
+        is_part = self._tree_at(top.parent) and any(map(self._tree_of_member, top.glob("*")))
+        outermost = top.parent if is_part else top
+        for folder, paths in groupby(walk(top), lambda path: path.parent):
+            around = [one for one in (folder, *folder.parents) if one.is_relative_to(outermost)]
+            if tree := next(filter(None, map(self._tree_at, reversed(around))), None):
+                yield tree
+            else:
+                yield from filter(None, map(self._in_folder, paths))
+
+    def _tree_of_member(self, path: Path) -> EvidenceFile | None:
+        for tree in filter(None, map(self._tree_at, path.parents[:2])):
+            inside = path.relative_to(tree.path)
+            globs = tree.adapter.manifest.members if tree.adapter else ()
+            if any(inside.match(glob) for glob in globs):
+                return tree
+        return None
+
+    def _find_tree(self, folder: Path) -> EvidenceFile | None:
+        adapter = registry.recognise_tree(folder)
+        return EvidenceFile(folder, self._workspace.shown(folder), adapter) if adapter else None
 
     def _named(self, path: Path, shown: str) -> EvidenceFile:
         document = Document(path)
@@ -197,4 +227,4 @@ class _Finder:
 
     @cached_property
     def _folder_adapters(self) -> list[Adapter]:
-        return [adapter for adapter in registry.built_in() if adapter.manifest.folder]
+        return [one for one in registry.built_in() if one.manifest.folder and not one.manifest.members]

@@ -105,7 +105,8 @@ def digest_of(file: EvidenceFile) -> str | None:
     try:
         if not file.path.is_dir():
             return sha256_of(file.path)
-        listing = "".join(f"{sha256_of(path)}  {path.name}\n" for path in members(file))
+        names = {path: path.relative_to(file.path).as_posix() for path in members(file)}
+        listing = "".join(f"{sha256_of(path)}  {name}\n" for path, name in names.items())
     except OSError:
         return None
     return hashlib.sha256(listing.encode(errors="backslashreplace")).hexdigest()

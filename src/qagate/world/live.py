@@ -5,6 +5,9 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import TypeVar
 
+import orjson
+
+from qagate.config.policy import fixed_checks, parse_policy
 from qagate.config.text import Fetched
 from qagate.engine.world import (
     AddedLines,
@@ -69,6 +72,18 @@ class LiveWorld:
         catalog = self._entries(changes, "catalog", changed_scenarios) or EntryChanges(scenarios=None)
         policy = self._entries(changes, "policy", changed_suites) or EntryChanges(suites=None)
         return catalog._replace(suites=policy.suites, paths=policy.paths)
+
+    def fixed_checks(self, source: Source) -> str | None:
+        paths = self._setup.repo_paths("policy")
+        # An edit that was never committed is gone, and what its commit says is then the last word.
+        for version in (source, Source(source.commit, source.tree)):
+            change = next((one for one in self.compare(version).changes if one.path in paths), None)
+            if change is None:
+                return orjson.dumps(self._setup.fixed_checks).decode()
+            with suppress(InputError):
+                file = self._version(change.path, change.before, is_candidate=False)
+                return orjson.dumps(fixed_checks(*parse_policy(file)) if file else {}).decode()
+        return None
 
     def unmatched(self, patterns: tuple[str, ...]) -> tuple[str, ...]:
         if self._candidate.commit is None:

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, StrictBool, StrictFloat, StrictInt
 from typing_extensions import TypedDict
 
 from qagate.adapters.ledger.types import RowType
+from qagate.model.check import FixedChecks
 from qagate.model.fields import SCALAR, Many, Parsed, one_of
 from qagate.model.limits import LARGEST
 from qagate.model.records import Artifact, End, PruneNote, Result, Run, Signal, Void
@@ -92,6 +93,7 @@ class RunRow(Inherited, total=False):
     folder: Label
     suite_command: str
     env_flags: Many[str]
+    fixed_checks: FixedChecks
 
 
 class ResultRow(RecordRow, total=False):

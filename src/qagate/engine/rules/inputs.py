@@ -68,6 +68,8 @@ def damaged_inputs(case: Case) -> Iterator[Finding]:
 
 def no_results(case: Case) -> Iterator[Finding]:
     """Absence of failure is not evidence."""
+    if _a_check_says_why(case):
+        return
     if not any(outcomes.any_passed() for outcomes in case.tests.values()):
         yield Finding(
             code="no-results",
@@ -76,6 +78,12 @@ def no_results(case: Case) -> Iterator[Finding]:
             fix="run the tests on the candidate, and give their report or ledger to `qagate verify`",
             sources=tuple(Location(source.path) for source in case.request.inputs[:3]),
         )
+
+
+def _a_check_says_why(case: Case) -> bool:
+    """Whether a check blocks already. Once its findings are waived, the want of a pass is told after all."""
+    findings = (case.waivers.apply(one) for check in case.check_results for one in check.findings)
+    return case.request.rules >= 2 and any(one.effect == "block" for one in findings)
 
 
 def invalid_artifacts(case: Case) -> Iterator[Finding]:
