@@ -7,6 +7,7 @@ from pathlib import Path
 
 from growth import growth_rows
 from loading import loading_rows
+from past import past_rows
 from sharing import sharing_rows
 from speed import peer_rows, speed_rows
 from traps import trap_rows
@@ -23,7 +24,7 @@ def main() -> None:
     parser.add_argument(
         "table",
         nargs="?",
-        choices=["speed", "growth", "loading", "sharing", "peers", "traps"],
+        choices=["speed", "growth", "loading", "past", "sharing", "peers", "traps"],
         help="only this table",
     )
     parser.add_argument("--only", default="", metavar="TEXT", help="only the speed rows whose name has this")
@@ -34,6 +35,7 @@ def main() -> None:
             "speed": speed_rows(scratch, arguments.only),
             "growth": growth_rows(scratch),
             "loading": loading_rows(),
+            "past": past_rows(scratch),
             "sharing": sharing_rows(scratch),
             "peers": peer_rows(scratch),
             "traps": trap_rows(scratch),

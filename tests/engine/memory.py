@@ -53,6 +53,18 @@ class FakeWorld:
     def between(self, start, end):
         return FileComparison(_changes(self._commits[start], self._commits[end]))
 
+    def differ(self, sources, path):
+        return tuple(path in (change.path for change in self.compare(source).changes) for source in sources)
+
+    def steps(self, sources):
+        return (FileComparison(problem="only real git is asked this"),) * len(sources)
+
+    def earlier_runs(self, suite):
+        return ()
+
+    def results(self, runs, globs):
+        return ((),) * len(runs)
+
     def entry_changes(self, source):
         return self._entries
 

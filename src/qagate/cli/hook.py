@@ -55,7 +55,7 @@ def pre_push(gate: flags.Gate = None, refs: Refs = None) -> None:
     judged = sorted(command.judge_push(pushed, gate, refs or ()), key=lambda one: not one.decision.passed)
     for names, decision in judged:
         output.keep(decision)
-        shown = [text.headline(decision)] if decision.passed else [*text.report(decision), BLANK]
+        shown = text.brief(decision) if decision.passed else [*text.report(decision), BLANK]
         console.show(
             [line((f"qagate: {redact(', '.join(names), canaries.known())}", "dim")), *shown], is_redacted=True
         )

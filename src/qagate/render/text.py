@@ -41,6 +41,11 @@ def report(decision: Decision) -> Iterator[Line]:
             yield from section
 
 
+def brief(decision: Decision) -> list[Line]:
+    """The verdict and its warnings."""
+    return [headline(decision), *_brief(decision, "warn")]
+
+
 def headline(decision: Decision) -> Line:
     style = "bold green" if decision.passed else "bold red"
     return line((decision.verdict, style), "  ", " · ".join(summary(decision)))

@@ -24,12 +24,16 @@ def differ(repo: Repo, candidate: CandidateFiles, sources: Sequence[Source], pat
     by_tree = _ids(
         repo, [None if one else _inside(s.tree, path) for s, one in zip(sources, by_commit, strict=True)]
     )
+    # git says "missing" of a submodule too, and of content that a partial clone has not fetched. Where it can
+    # find the candidate's content, that answer means another content, no such file or no such commit.
+    (is_missing_other,) = _ids(repo, [now])
     for source, one, other in zip(sources, by_commit, by_tree, strict=True):
         overlay = dict(source.edits) | (dict(source.untracked) if now else {})
-        # With no id, either it lacks the file or git cannot find it. Both make it stale.
         then = overlay.get(path, one or other)
-        is_same = same_id(then, now) if then and now else then == now
-        yield not (is_same or source.absent) and _inside(source.commit, path) is not None
+        if source.absent or not _inside(source.commit, path):
+            yield False
+        else:
+            yield not (now and same_id(then, now)) if then else bool(is_missing_other)
 
 
 def steps(repo: Repo, sources: Sequence[Source]) -> Iterator[FileComparison]:
@@ -107,9 +111,7 @@ def _changes_along(repo: Repo, known: Sequence[tuple[str, _Overlay]]) -> Iterato
 def _trees(repo: Repo, sources: Sequence[Source]) -> list[str | None]:
     """A rebase may have taken a commit away and left its tree."""
     names = [name for source in sources for name in (source.commit, source.tree)]
-    found = _ids(
-        repo, [f"{name}^{{tree}}" if name and len(name) in _FULL_ID_CHARS else None for name in names]
-    )
+    found = _ids(repo, [f"{name}^{{tree}}" if name else None for name in names])
     return [one or other for one, other in zip(found[::2], found[1::2], strict=True)]
 
 
