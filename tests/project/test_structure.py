@@ -50,6 +50,7 @@ def test_every_public_name_can_be_inspected(module):
 
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.key)
 def test_each_registered_kind_is_complete(kind):
-    assert kind.key in Gate.__dataclass_fields__.keys() & Decision.__dataclass_fields__.keys()
+    assert kind.key in Decision.__dataclass_fields__
+    assert (kind.key in Gate.__dataclass_fields__) != kind.follows_base
     assert isinstance(load_kind(kind), FileCheckKind) == kind.reads_files
     assert kind.model().CODES

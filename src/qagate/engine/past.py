@@ -80,8 +80,8 @@ class Past:
 
 
 def _identity(run: PastRun) -> tuple[object, ...]:
-    """Ids that are written by hand repeat."""
-    return run.id, run.time, run.source and run.source.commit, run.shard
+    """Ids that are written by hand repeat. A run on edits is shared under the commit that then took them."""
+    return run.id, run.time or run.source, run.shard
 
 
 def _difference(change: FileChange) -> int:

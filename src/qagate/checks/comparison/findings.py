@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import cached_property
 from os.path import commonprefix
 
-from qagate.agents.jobs import Job
 from qagate.checks.comparison.differences import SuiteTest
 from qagate.checks.comparison.pairs import Pair
+from qagate.checks.shared.jobs import Job
 from qagate.engine.checks import CheckCase
 from qagate.engine.links import Linker
 from qagate.engine.request import Base

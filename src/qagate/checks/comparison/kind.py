@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
-from qagate.agents.jobs import Job
 from qagate.checks.comparison.differences import Differences, SuiteTest
 from qagate.checks.comparison.findings import Losses, hidden_base, missing_base
 from qagate.checks.comparison.pairs import Pair, pair_of, results_of
 from qagate.checks.kind import CheckKind
-from qagate.checks.shared.jobs import current_runs, job_of
+from qagate.checks.shared.jobs import Job, current_runs, job_of
 from qagate.engine.checks import CheckCase, Checked
 from qagate.engine.request import Base
 from qagate.engine.world import PastRun

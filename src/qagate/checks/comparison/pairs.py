@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from qagate.agents.jobs import Job
-from qagate.checks.shared.jobs import base_runs_of
+from qagate.checks.shared.jobs import Job, base_runs_of
 from qagate.engine.base_runs import BaseRuns
 from qagate.engine.checks import CheckCase
 from qagate.engine.world import Alike, PastRun
