@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from harness import junit_xml
 
 from qagate.agents.journal import Journal
-from qagate.agents.runner import Runner
+from qagate.agents.runner import AutoRunner
 from qagate.model.options import Options
 
 # The arguments are the suite's name, and then what it does.
@@ -58,7 +58,7 @@ def configure(repo, suites, levels=("L1",), reports=None, scenario=None, gate=No
 
 
 def runner(repo):
-    return Runner(Options(), repo.path, lambda _text: None)
+    return AutoRunner(Options(), repo.path, lambda _text: None)
 
 
 def auto(repo):

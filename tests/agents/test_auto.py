@@ -23,7 +23,7 @@ from hypothesis import strategies as st
 
 from qagate import api
 from qagate.agents.cover import fewest
-from qagate.agents.jobs import Job
+from qagate.agents.jobs import PlannedJob
 from qagate.capture.cells import this_os
 
 FAILING, UNRELATED = junit_xml(test_a_1="<failure/>"), junit_xml(test_other="")
@@ -228,15 +228,17 @@ def test_no_smaller_or_cheaper_choice_exists(choices):
     def price(names):
         return len(names), sum(map(ord, names))
 
-    chosen = [job.suite for job in fewest([map(Job, one) for one in choices], lambda job: ord(job.suite))]
+    chosen = [
+        job.suite for job in fewest([map(PlannedJob, one) for one in choices], lambda job: ord(job.suite))
+    ]
     every = (names for size in range(7) for names in combinations("abcdef", size))
     assert all(one & set(chosen) for one in choices)
     assert price(chosen) == min(price(names) for names in every if all(one & set(names) for one in choices))
 
 
 def test_many_jobs_are_chosen_without_a_search():
-    choices = [[Job("all"), Job(f"own-{number}")] for number in range(2000)]
-    assert fewest(choices, lambda _job: 1) == [Job("all")]
+    choices = [[PlannedJob("all"), PlannedJob(f"own-{number}")] for number in range(2000)]
+    assert fewest(choices, lambda _job: 1) == [PlannedJob("all")]
 
 
 def test_the_command_reports_and_leaves_a_log_that_passes_an_audit(repo):

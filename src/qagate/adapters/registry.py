@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from qagate.adapters.base import Adapter
 from qagate.adapters.document import Document
-from qagate.adapters.reports import ROUTES, TEXT, Route
+from qagate.adapters.reports import ROUTES, TEXT, FormatRoute
 from qagate.adapters.reports.shapes import first_key
 from qagate.adapters.reports.xml_stream import root_tag
 from qagate.checks.registry import KINDS
@@ -74,12 +74,12 @@ def _opening(head: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _routes(opening: str) -> tuple[Route, ...]:
+def _routes(opening: str) -> tuple[FormatRoute, ...]:
     # A ledger whose first line is damaged may seem to open with some element.
     return tuple(route for route in ROUTES if opening.startswith(route.openings)) or _routes(TEXT)
 
 
-def _adapter(route: Route) -> Adapter:
+def _adapter(route: FormatRoute) -> Adapter:
     return import_module(f"qagate.adapters.{route.module}")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import orjson
 
-from qagate.agents.jobs import Job, command_of, jobs_for
+from qagate.agents.jobs import PlannedJob, command_of, jobs_for
 from qagate.agents.marks import marks_of
 from qagate.capture.runs import now_text
 from qagate.model.errors import InputError, nearest
@@ -52,7 +52,7 @@ def approve(project: Project, name: str, env: dict[str, str]) -> Approval:
     return approval
 
 
-def find(project: Project, job: Job, source: Listing) -> Approval | None:
+def find(project: Project, job: PlannedJob, source: Listing) -> Approval | None:
     # One that cannot be read approves nothing.
     with suppress(OSError, ValueError, TypeError):
         approval = Approval(**orjson.loads(_path(project, job).read_bytes()))
@@ -61,7 +61,7 @@ def find(project: Project, job: Job, source: Listing) -> Approval | None:
     return None
 
 
-def take(project: Project, job: Job) -> Approval | None:
+def take(project: Project, job: PlannedJob) -> Approval | None:
     """Uses it up, before the run starts. Of several takers, only one can remove the file."""
     with suppress(FileNotFoundError):
         if approval := find(project, job, marks_of(project).source):
@@ -74,7 +74,7 @@ def pending(project: Project) -> list[Path]:
     return list(state_path(project.workspace.root, _FOLDER).glob("*.json"))
 
 
-def _job_named(project: Project, name: str, env: dict[str, str]) -> Job:
+def _job_named(project: Project, name: str, env: dict[str, str]) -> PlannedJob:
     suites, at = project.setup.policy.suites, project.setup.place("suites", name)
     if name not in suites:
         raise InputError(f"there is no suite `{name}`", fix=nearest(name, suites), at=at)
@@ -91,7 +91,7 @@ def _job_named(project: Project, name: str, env: dict[str, str]) -> Job:
     return jobs[0]
 
 
-def _scope(project: Project, job: Job, source: Listing) -> str:
+def _scope(project: Project, job: PlannedJob, source: Listing) -> str:
     # Untracked files come and go with every run, so of those only the program and its script are held.
     words = [word for word in command_of(project, job) if not word.startswith("-")]
     named = (project.folder / word for word in words[:2])
@@ -101,7 +101,7 @@ def _scope(project: Project, job: Job, source: Listing) -> str:
     )
 
 
-def _path(project: Project, job: Job) -> Path:
+def _path(project: Project, job: PlannedJob) -> Path:
     return state_path(project.workspace.root, _FOLDER) / f"{_digest(str(job))[:16]}.json"
 
 

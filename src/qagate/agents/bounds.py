@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from qagate.agents.jobs import Job
+from qagate.agents.jobs import PlannedJob
 from qagate.model.policy import Bounds
 from qagate.model.values import duration_text, plural
 
@@ -25,12 +25,12 @@ class Spent:
     seconds: float = 0
     # Steps in a row that closed nothing.
     idle: int = 0
-    incomplete: Counter[Job] = field(default_factory=Counter)
+    incomplete: Counter[PlannedJob] = field(default_factory=Counter)
 
     def count(self, cost: float) -> None:
         self.steps, self.cost = self.steps + 1, self.cost + cost
 
-    def hold(self, bounds: Bounds, job: Job, cost: float) -> Hold | None:
+    def hold(self, bounds: Bounds, job: PlannedJob, cost: float) -> Hold | None:
         if self.seconds >= bounds.timeout:
             return Hold("budget_exceeded", f"the `timeout` of {duration_text(bounds.timeout)} has passed")
         if (tries := self.incomplete[job]) > bounds.max_retries:

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache
 
-from qagate.agents.jobs import Job
+from qagate.agents.jobs import PlannedJob
 
 # The search is exponential. Past this many jobs, the one that closes most is taken without it.
 _SEARCHED = 14
-_Choices = frozenset[frozenset[Job]]
+_Choices = frozenset[frozenset[PlannedJob]]
 
 
-def fewest(choices: Iterable[Iterable[Job]], cost: Callable[[Job], float]) -> list[Job]:
+def fewest(choices: Iterable[Iterable[PlannedJob]], cost: Callable[[PlannedJob], float]) -> list[PlannedJob]:
     """The fewest jobs that hold one of each choice, and of those the cheapest."""
     left = frozenset(map(frozenset, choices))
     taken = {job for choice in left if len(choice) == 1 for job in choice}
@@ -21,7 +21,7 @@ def fewest(choices: Iterable[Iterable[Job]], cost: Callable[[Job], float]) -> li
         left = _without(left, taken)
 
     @cache
-    def search(rest: _Choices) -> tuple[Job, ...]:
+    def search(rest: _Choices) -> tuple[PlannedJob, ...]:
         if not rest:
             return ()
         ways = (tuple(sorted((job, *search(_without(rest, {job}))))) for job in min(rest, key=len))
@@ -30,5 +30,5 @@ def fewest(choices: Iterable[Iterable[Job]], cost: Callable[[Job], float]) -> li
     return [*taken, *search(left)]
 
 
-def _without(choices: _Choices, jobs: set[Job]) -> _Choices:
+def _without(choices: _Choices, jobs: set[PlannedJob]) -> _Choices:
     return frozenset(choice for choice in choices if choice.isdisjoint(jobs))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from qagate.agents.jobs import Job, jobs_for
+from qagate.agents.jobs import PlannedJob, jobs_for
 from qagate.agents.observation import Observation
 from qagate.capture.cells import this_os
 from qagate.model.codes import CODES, is_about
@@ -24,7 +24,7 @@ class Gap(NamedTuple):
     code: str
     subject: str
     scenario: str | None
-    jobs: tuple[Job, ...]
+    jobs: tuple[PlannedJob, ...]
     # Keys of its cell that none of the jobs can be told. Only their own reports could supply these.
     untold: tuple[str, ...] = ()
 
@@ -50,7 +50,7 @@ def gaps_in(seen: Observation) -> list[Gap]:
 def gaps_of_suite(name: str, seen: Observation) -> list[Gap]:
     """What one suite could do for the gate; failing that, a run of each of its cells."""
     own = (gap._replace(jobs=tuple(job for job in gap.jobs if job.suite == name)) for gap in gaps_in(seen))
-    cells = dict.fromkeys(jobs_for(seen.policy, name, {})) or [Job(name)]
+    cells = dict.fromkeys(jobs_for(seen.policy, name, {})) or [PlannedJob(name)]
     return [gap for gap in own if gap.jobs] or [Gap(ASKED, str(job), None, (job,)) for job in cells]
 
 
@@ -60,7 +60,7 @@ def _wanted(finding: Finding, obligation: Obligation | None, seen: Observation) 
         yield from _wanted_by(obligation, finding, seen)
     elif finding.code == "suite-missing":
         (name,) = finding.suites
-        cells = (cell for cell in suites[name].matrix.cells if str(Job(name, cell)) == finding.subject)
+        cells = (cell for cell in suites[name].matrix.cells if str(PlannedJob(name, cell)) == finding.subject)
         yield from (([name], dict(cell)) for cell in cells)
     elif finding.code == "evidence-missing":
         for name, suite in suites.items():
@@ -88,7 +88,7 @@ def _wanted_by(obligation: Obligation, finding: Finding, seen: Observation) -> _
 def _gap(finding: Finding, policy: Policy, suites: Iterable[str], cell: Mapping[str, str]) -> Gap:
     jobs = list(dict.fromkeys(job for name in suites for job in jobs_for(policy, name, cell)))
 
-    def untold(job: Job) -> tuple[str, ...]:
+    def untold(job: PlannedJob) -> tuple[str, ...]:
         labels = {"os": this_os(), **policy.suites[job.suite].env, **dict(job.env)}
         return tuple(key for key in cell if key not in labels)
 

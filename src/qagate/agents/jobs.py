@@ -12,7 +12,7 @@ from qagate.project.opening import Project
 from qagate.text.command_line import filled, keys_in, takes_a_shard
 
 
-class Job(NamedTuple):
+class PlannedJob(NamedTuple):
     suite: str
     # Only what the command is told. Any other label could credit a run to an env that it did not test.
     env: Pairs = ()
@@ -29,7 +29,7 @@ class Job(NamedTuple):
         return suite == self.suite and _agree(env, {"os": this_os(), **dict(self.env)})
 
 
-def jobs_for(policy: Policy, name: str, cell: Mapping[str, str]) -> Iterator[Job]:
+def jobs_for(policy: Policy, name: str, cell: Mapping[str, str]) -> Iterator[PlannedJob]:
     """The ways to run a suite here that may give evidence for a cell."""
     suite = policy.suites.get(name)
     if suite is None or suite.command is None:
@@ -43,24 +43,24 @@ def jobs_for(policy: Policy, name: str, cell: Mapping[str, str]) -> Iterator[Job
         labels = ({"os": this_os()}, suite.env, own, cell)
         known = {key: value for some in labels for key, value in some.items()}
         if all(_agree(some, known) for some in labels) and keys <= known.keys():
-            yield Job(name, pairs({key: known[key] for key in keys}))
+            yield PlannedJob(name, pairs({key: known[key] for key in keys}))
 
 
-def needs_of(policy: Policy, job: Job) -> list[Job]:
+def needs_of(policy: Policy, job: PlannedJob) -> list[PlannedJob]:
     """The jobs that come directly before it. A need that this machine cannot run is a bare name."""
     return [
         need
         for name in policy.suites[job.suite].needs
-        for need in dict.fromkeys(jobs_for(policy, name, dict(job.env))) or [Job(name)]
+        for need in dict.fromkeys(jobs_for(policy, name, dict(job.env))) or [PlannedJob(name)]
     ]
 
 
-def command_of(project: Project, job: Job) -> tuple[str, ...]:
+def command_of(project: Project, job: PlannedJob) -> tuple[str, ...]:
     env = {"os": this_os(), **project.setup.policy.suites[job.suite].env, **dict(job.env)}
     return filled(suite_command(project, job.suite), env)
 
 
-def can_run(policy: Policy, job: Job) -> bool:
+def can_run(policy: Policy, job: PlannedJob) -> bool:
     return job in jobs_for(policy, job.suite, dict(job.env))
 
 

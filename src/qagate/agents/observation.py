@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from qagate.agents.jobs import Job
+from qagate.agents.jobs import PlannedJob
 from qagate.agents.marks import Marks, marks_of
 from qagate.capture.cells import this_os
 from qagate.capture.destination import default_ledger
@@ -26,10 +26,10 @@ class Observation:
         # A run that is under way looks incomplete, and must not be taken for one to retry.
         self.is_busy = was_busy or bool(still_going(self.ledger))
 
-    def is_fresh(self, job: Job, scenario: str | None = None) -> bool:
+    def is_fresh(self, job: PlannedJob, scenario: str | None = None) -> bool:
         return self.runs.is_fresh(job.produced, (("os", this_os()), *job.env), scenario)
 
-    def has_failed(self, job: Job) -> bool:
+    def has_failed(self, job: PlannedJob) -> bool:
         """Whether it failed on this source, and that blocks."""
         return job.suite in self._at_fault and self.runs.has_failure(job.produced)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from qagate.agents.bounds import Status
-from qagate.agents.jobs import Job
+from qagate.agents.jobs import PlannedJob
 from qagate.model.codes import is_about
 from qagate.model.decision import Decision
 from qagate.model.values import pairs, plural, some_of
@@ -32,7 +32,7 @@ class AutoStep:
 
     @property
     def name(self) -> str:
-        return str(Job(self.suite, pairs(self.env)))
+        return str(PlannedJob(self.suite, pairs(self.env)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +80,7 @@ def summary(outcome: AutoOutcome) -> Iterator[Line]:
     yield line((outcome.status, style), f"  {count}")
     yield from map(_step_line, outcome.steps)
     for held in outcome.held:
-        name = str(Job(held.suite, pairs(held.env)))
+        name = str(PlannedJob(held.suite, pairs(held.env)))
         yield Line((("  - ", "yellow"),), ((name, "bold"), (f"  held: {held.why}", "")))
 
 

@@ -7,40 +7,40 @@ from typing import NamedTuple
 from qagate.agents.bounds import Hold
 from qagate.agents.cover import fewest
 from qagate.agents.gaps import Gap
-from qagate.agents.jobs import Job, can_run, needs_of
+from qagate.agents.jobs import PlannedJob, can_run, needs_of
 from qagate.agents.observation import Observation
 from qagate.model.values import some_of
 
 
 class Planned(NamedTuple):
-    job: Job
+    job: PlannedJob
     cost: float
     # The subjects of the findings that it may close; none if it is only another job's need.
     closes: tuple[str, ...]
     # The planned jobs that must run before it.
-    after: tuple[Job, ...]
+    after: tuple[PlannedJob, ...]
     hold: Hold | None
 
 
 class Plan(NamedTuple):
     steps: list[Planned]
     # Jobs that a gap points to, and that cannot or must not be run.
-    skipped: dict[Job, Hold]
+    skipped: dict[PlannedJob, Hold]
 
 
-def plan(gaps: Iterable[Gap], seen: Observation, hold_of: Callable[[Job], Hold | None]) -> Plan:
+def plan(gaps: Iterable[Gap], seen: Observation, hold_of: Callable[[PlannedJob], Hold | None]) -> Plan:
     return _Planner(seen, hold_of).plan(gaps)
 
 
 class _Planner:
-    def __init__(self, seen: Observation, hold_of: Callable[[Job], Hold | None]) -> None:
+    def __init__(self, seen: Observation, hold_of: Callable[[PlannedJob], Hold | None]) -> None:
         self._seen, self._policy = seen, seen.policy
         self._hold, self._is_fresh = cache(hold_of), cache(seen.is_fresh)
         self._has_failed, self._chain = cache(seen.has_failed), cache(self._find_chain)
 
     def plan(self, gaps: Iterable[Gap]) -> Plan:
-        skipped: dict[Job, Hold] = {}
-        choices: dict[Gap, list[Job]] = {}
+        skipped: dict[PlannedJob, Hold] = {}
+        choices: dict[Gap, list[PlannedJob]] = {}
         for gap in gaps:
             bars = {job: bar for job in gap.jobs if (bar := self._bar(job, gap))}
             if possible := [job for job in gap.jobs if job not in bars]:
@@ -64,7 +64,7 @@ class _Planner:
         planned = {step.job for step in steps}
         return Plan(steps, {job: bar for job, bar in skipped.items() if job not in planned})
 
-    def _bar(self, job: Job, gap: Gap) -> Hold | None:
+    def _bar(self, job: PlannedJob, gap: Gap) -> Hold | None:
         """Why neither waiting nor wider bounds would let this job close this gap."""
         if self._is_fresh(job, gap.scenario) and not self._has_failed(job):
             why = "it has already run on this source"
@@ -75,14 +75,14 @@ class _Planner:
                 return hold if one == job else Hold("blocked", f"it needs {one} ({hold.why})")
         return None
 
-    def _find_chain(self, job: Job) -> tuple[Job, ...]:
+    def _find_chain(self, job: PlannedJob) -> tuple[PlannedJob, ...]:
         """The job, after each need that has not yet run well on this source."""
         needs = needs_of(self._policy, job)
         unmet = (need for need in needs if self._has_failed(need) or not self._is_met(need))
         return (*dict.fromkeys(one for need in unmet for one in self._chain(need)), job)
 
-    def _is_met(self, need: Job) -> bool:
+    def _is_met(self, need: PlannedJob) -> bool:
         return self._is_fresh(need) if can_run(self._policy, need) else self._seen.runs.has_pass(need.suite)
 
-    def _cost(self, job: Job) -> float:
+    def _cost(self, job: PlannedJob) -> float:
         return sum(self._policy.suites[one.suite].cost for one in self._chain(job))

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from qagate.agents import approvals
 from qagate.agents.bounds import Hold, Spent, Status
 from qagate.agents.gaps import ASKED, Gap, gaps_in
-from qagate.agents.jobs import Job, can_run, command_of
+from qagate.agents.jobs import PlannedJob, can_run, command_of
 from qagate.agents.journal import Journal
 from qagate.agents.observation import Observation
 from qagate.agents.outcome import AutoOutcome, AutoStep, Held
@@ -29,7 +29,7 @@ Goal = Callable[[Observation], list[Gap]]
 _POLL_SECONDS = 0.2
 
 
-class Runner:
+class AutoRunner:
     """Holds one set of bounds. `say` is told what is about to take time."""
 
     def __init__(self, options: Options, cwd: Folder, say: Callable[[str], None]) -> None:
@@ -37,7 +37,7 @@ class Runner:
         self._spent, self._since = Spent(), 0.0
         # What the last `close` began with, and the source on which each job has run to its end since.
         self._began: tuple[object, ...] = ()
-        self._done: dict[Job, Listing] = {}
+        self._done: dict[PlannedJob, Listing] = {}
 
     def renew(self) -> None:
         """A new set of bounds. Retries alone carry over, or two watchers would wake each other for ever."""
@@ -88,7 +88,7 @@ class Runner:
         if began != self._began:
             self._began, self._spent.idle, self._spent.incomplete = began, 0, Counter()
 
-    def _hold(self, seen: Observation, job: Job) -> Hold | None:
+    def _hold(self, seen: Observation, job: PlannedJob) -> Hold | None:
         suite = seen.policy.suites[job.suite]
         if seen.has_failed(job):
             return Hold("blocked", "it failed on this source, and a failure is never run again for a pass")
@@ -169,21 +169,21 @@ def _went_well(step: AutoStep) -> bool:
     return not (step.error or step.exit_code)
 
 
-def _closed_any(before: list[Gap], after: list[Gap], job: Job) -> bool:
+def _closed_any(before: list[Gap], after: list[Gap], job: PlannedJob) -> bool:
     """Whether a finding that the job was run for no longer asks for it, or it was asked for by name."""
     wanted, still = ({(gap.code, gap.subject) for gap in gaps if job in gap.jobs} for gaps in (before, after))
     return any(code == ASKED for code, _ in wanted) or bool(wanted - still)
 
 
-def _held(planned: Plan) -> dict[Job, Hold]:
+def _held(planned: Plan) -> dict[PlannedJob, Hold]:
     return {step.job: step.hold for step in planned.steps if step.hold} | planned.skipped
 
 
-def _listed(held: dict[Job, Hold]) -> tuple[Held, ...]:
+def _listed(held: dict[PlannedJob, Hold]) -> tuple[Held, ...]:
     return tuple(Held(job.suite, dict(job.env), *hold) for job, hold in held.items())
 
 
-def _status(decision: Decision, held: dict[Job, Hold]) -> Status:
+def _status(decision: Decision, held: dict[PlannedJob, Hold]) -> Status:
     statuses = {hold.status for hold in held.values()}
     waits: tuple[Status, ...] = ("budget_exceeded", "approval_required")
     return next((one for one in waits if one in statuses), "satisfied" if decision.passed else "blocked")

@@ -8,7 +8,7 @@ from functools import partial
 from qagate.agents.gaps import gaps_of_suite
 from qagate.agents.journal import Journal
 from qagate.agents.replies import reply
-from qagate.agents.runner import Runner
+from qagate.agents.runner import AutoRunner
 from qagate.commands import confirm as drafts
 from qagate.commands.impact import impact
 from qagate.commands.verify import verify
@@ -33,7 +33,7 @@ class Tools:
 
     def __init__(self, options: Options, cwd: Folder, journal: Journal, say: Callable[[str], None]) -> None:
         self._options, self._cwd, self._journal = options, cwd, journal
-        self._runner = Runner(options, cwd, say)
+        self._runner = AutoRunner(options, cwd, say)
 
     def verify(self) -> str:
         """Ask the release gate whether the code, as it is on disk, has the evidence to ship: PASS or BLOCK,

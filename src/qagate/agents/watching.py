@@ -12,7 +12,7 @@ from qagate.agents.journal import Journal
 from qagate.agents.marks import Marks, marks_of, stamps
 from qagate.agents.observation import Observation
 from qagate.agents.outcome import AutoOutcome, summary
-from qagate.agents.runner import Runner
+from qagate.agents.runner import AutoRunner
 from qagate.model.decision import Decision
 from qagate.model.errors import InputError
 from qagate.model.finding import Finding
@@ -64,7 +64,7 @@ class Watcher:
     def __init__(self, options: Options, cwd: Folder, say: Callable[[str], None], *, auto: bool) -> None:
         self._options, self._say = options, say
         self._project = open_project(options, cwd)
-        self._runner = Runner(options, cwd, say) if auto else None
+        self._runner = AutoRunner(options, cwd, say) if auto else None
         self._journal = Journal(self._project.workspace.root, "watch")
         self._last: Observation | None = None
         self._approvals: set[object] = set()

@@ -6,7 +6,7 @@ import typer
 
 from qagate.agents.journal import Journal
 from qagate.agents.outcome import report
-from qagate.agents.runner import Runner
+from qagate.agents.runner import AutoRunner
 from qagate.cli import console, flags, output
 from qagate.cli.console import stop_as_on_ctrl_c
 from qagate.model.options import Options
@@ -28,7 +28,7 @@ def auto(
     """Run the suites that close open findings, within the policy's bounds."""
 
     stop_as_on_ctrl_c()
-    runner = Runner(
+    runner = AutoRunner(
         Options(policy=policy, gate=gate, since=since, base=base, slice=slice_name), None, console.say
     )
     if dry_run:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import qagate
 from qagate.capture.survey import policy_text
-from qagate.capture.survey.checkout import Checkout
+from qagate.capture.survey.checkout import ProjectFiles
 from qagate.capture.survey.documents import ignorable
 from qagate.capture.survey.exclusions import exclusions
 from qagate.capture.survey.plan import PlannedSuite
@@ -46,7 +46,7 @@ def start(preset: str, cwd: Folder = None) -> Started:
         if os.path.lexists(workspace.cwd / name):
             fix = "edit it, or move it away first; to see a preset, run this in an empty folder"
             raise InputError(f"{name} is already there, so nothing was written", fix=fix)
-    checkout = Checkout(workspace)
+    checkout = ProjectFiles(workspace)
     suites: list[PlannedSuite] = []
     notes: list[str] = []
     if policy_text.SUITE in files[POLICY_NAME]:
@@ -79,7 +79,7 @@ def preset_files(preset: str) -> dict[str, str]:
 
 
 def _fitted(
-    preset: str, policy: str, suites: Sequence[PlannedSuite], checkout: Checkout, workspace: Workspace
+    preset: str, policy: str, suites: Sequence[PlannedSuite], checkout: ProjectFiles, workspace: Workspace
 ) -> tuple[str, list[str]]:
     notes = list(_about(suites, checkout))
     ignored, read = ignorable(checkout, "\n".join(suite.inner for suite in suites))
@@ -99,7 +99,7 @@ def _fitted(
     return policy_text.with_suites(policy, suites) if suites else policy, notes
 
 
-def _about(suites: Sequence[PlannedSuite], checkout: Checkout) -> Iterator[str]:
+def _about(suites: Sequence[PlannedSuite], checkout: ProjectFiles) -> Iterator[str]:
     if not suites:
         yield "No test runner was recognised: put your command in the suite `unit`, in place of `make test`."
     for suite in suites:

@@ -7,7 +7,7 @@ TEXT = "text"
 ANY_JSON = "{"
 
 
-class Route(NamedTuple):
+class FormatRoute(NamedTuple):
     """What a file must have before an adapter is imported and asked about it."""
 
     # Under `qagate.adapters`.
@@ -35,19 +35,19 @@ _FEATURE_KEYS = (
 
 # In the order in which they are asked. TAP is last, as any text may hold its lines.
 ROUTES = (
-    Route("reports.junit", _xml("testsuites", "testsuite")),
-    Route("ledger.reader", (ANY_JSON, TEXT)),
-    Route("reports.pytest_reportlog", (ANY_JSON,), mark="$report_type"),
-    Route("reports.playwright", _json("config", "suites", "errors", "stats")),
-    Route("reports.jest", ("{num", "{success", "{testResults", "{startTime")),
-    Route("reports.go_test", (ANY_JSON, TEXT), mark='"Action"'),
-    Route("reports.mochawesome", _json("stats", "results", "meta")),
-    Route("reports.ctrf", (ANY_JSON,)),
-    Route("reports.trx", _xml("TestRun")),
-    Route("reports.allure", ()),
-    Route("reports.newman", _json("collection", "run")),
-    Route("reports.bruno", _json("iterationIndex", "summary", "results")),
-    Route(
+    FormatRoute("reports.junit", _xml("testsuites", "testsuite")),
+    FormatRoute("ledger.reader", (ANY_JSON, TEXT)),
+    FormatRoute("reports.pytest_reportlog", (ANY_JSON,), mark="$report_type"),
+    FormatRoute("reports.playwright", _json("config", "suites", "errors", "stats")),
+    FormatRoute("reports.jest", ("{num", "{success", "{testResults", "{startTime")),
+    FormatRoute("reports.go_test", (ANY_JSON, TEXT), mark='"Action"'),
+    FormatRoute("reports.mochawesome", _json("stats", "results", "meta")),
+    FormatRoute("reports.ctrf", (ANY_JSON,)),
+    FormatRoute("reports.trx", _xml("TestRun")),
+    FormatRoute("reports.allure", ()),
+    FormatRoute("reports.newman", _json("collection", "run")),
+    FormatRoute("reports.bruno", _json("iterationIndex", "summary", "results")),
+    FormatRoute(
         "reports.k6",
         _json(
             "root_group",
@@ -61,23 +61,23 @@ ROUTES = (
             "version",
         ),
     ),
-    Route("reports.jmeter", (*_xml("testResults"), TEXT)),
-    Route("reports.gatling", _json("simulation", "simulationId", "path", "assertions", "actualValue")),
-    Route("reports.nunit", _xml("test-run", "test-results"), defers=True),
-    Route("reports.xunit", _xml("assemblies", "assembly"), defers=True),
-    Route("reports.testng", _xml("testng-results"), defers=True),
-    Route("reports.robot", _xml("robot"), defers=True),
-    Route("reports.failsafe", _xml("failsafe-summary"), defers=True),
-    Route("reports.cucumber_json", _json(*_FEATURE_KEYS), mark='"elements"', defers=True),
-    Route(
+    FormatRoute("reports.jmeter", (*_xml("testResults"), TEXT)),
+    FormatRoute("reports.gatling", _json("simulation", "simulationId", "path", "assertions", "actualValue")),
+    FormatRoute("reports.nunit", _xml("test-run", "test-results"), defers=True),
+    FormatRoute("reports.xunit", _xml("assemblies", "assembly"), defers=True),
+    FormatRoute("reports.testng", _xml("testng-results"), defers=True),
+    FormatRoute("reports.robot", _xml("robot"), defers=True),
+    FormatRoute("reports.failsafe", _xml("failsafe-summary"), defers=True),
+    FormatRoute("reports.cucumber_json", _json(*_FEATURE_KEYS), mark='"elements"', defers=True),
+    FormatRoute(
         "reports.cucumber_messages", _json("meta", "source", "gherkinDocument", "testRunStarted"), defers=True
     ),
-    Route(
+    FormatRoute(
         "reports.rspec",
         _json("version", "messages", "seed", "examples", "profile", "summary", "summary_line"),
         defers=True,
     ),
-    Route("reports.mocha", _json("stats", "tests", "pending", "failures", "passes"), defers=True),
-    Route("reports.libtest", (ANY_JSON, TEXT), mark='"test_count"', defers=True),
-    Route("reports.tap", (ANY_JSON, TEXT)),
+    FormatRoute("reports.mocha", _json("stats", "tests", "pending", "failures", "passes"), defers=True),
+    FormatRoute("reports.libtest", (ANY_JSON, TEXT), mark='"test_count"', defers=True),
+    FormatRoute("reports.tap", (ANY_JSON, TEXT)),
 )

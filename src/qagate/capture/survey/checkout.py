@@ -20,7 +20,7 @@ _CODE = re.compile(
 )
 
 
-class Checkout:
+class ProjectFiles:
     """Names start at that folder. A file that is absent or malformed says nothing."""
 
     def __init__(self, workspace: Workspace) -> None:

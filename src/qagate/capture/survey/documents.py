@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from qagate.capture.survey.checkout import Checkout, strings, table
+from qagate.capture.survey.checkout import ProjectFiles, strings, table
 from qagate.world.workspace import real_path
 
 _DOCUMENT = re.compile(
@@ -57,7 +57,7 @@ class _Candidate(NamedTuple):
         return posixpath.splitext(self.own)[1]
 
 
-def ignorable(checkout: Checkout, commands: str) -> Ignorable:
+def ignorable(checkout: ProjectFiles, commands: str) -> Ignorable:
     """`commands` is all that the suites are known to run."""
     readers = _Readers(checkout, f"{commands}\n{_pytest_settings(checkout)}")
     found = {checkout.pattern(*one): readers.may_read(one) for one in _candidates(checkout)}
@@ -65,7 +65,7 @@ def ignorable(checkout: Checkout, commands: str) -> Ignorable:
     return Ignorable(tuple(pattern for pattern in found if pattern not in read), read)
 
 
-def _candidates(checkout: Checkout) -> Iterator[_Candidate]:
+def _candidates(checkout: ProjectFiles) -> Iterator[_Candidate]:
     for name in checkout.files:
         found = _DOCUMENT.fullmatch(name)
         # Without a document's ending, `history.py` and `notice` are more likely the product.
@@ -80,7 +80,7 @@ def _candidates(checkout: Checkout) -> Iterator[_Candidate]:
             yield _Candidate(folder, "**")
 
 
-def _pytest_settings(checkout: Checkout) -> str:
+def _pytest_settings(checkout: ProjectFiles) -> str:
     sections = (
         found[1]
         for name in _PYTEST_FILES
@@ -90,7 +90,7 @@ def _pytest_settings(checkout: Checkout) -> str:
 
 
 class _Readers:
-    def __init__(self, checkout: Checkout, commands: str) -> None:
+    def __init__(self, checkout: ProjectFiles, commands: str) -> None:
         # A filter for a tool's warnings does not run that tool.
         commands = re.sub(r"(?m)^\s*(ignore|error|default|once):.*", "", commands)
         sources = [name for name in checkout.code if not _PACKAGING.search(name)]
@@ -129,7 +129,7 @@ class _Readers:
         return any(name.startswith(f"{target}/") or f"{target}/".startswith(name) for target in self._linked)
 
 
-def _with_scripts(checkout: Checkout, commands: str) -> str:
+def _with_scripts(checkout: ProjectFiles, commands: str) -> str:
     """With the shell scripts that they or the tests run, in which a file's name needs no quotes."""
     words = {word.removeprefix("./") for word in re.findall(r"[\w./-]+", commands)}
     run = [name for name in checkout.files if name in words and not posixpath.splitext(name)[1]]
@@ -137,7 +137,7 @@ def _with_scripts(checkout: Checkout, commands: str) -> str:
     return "\n".join([commands, *(_NOT_CODE.sub("", checkout.text(name)) for name in run)])
 
 
-def _link_targets(checkout: Checkout) -> Sequence[str]:
+def _link_targets(checkout: ProjectFiles) -> Sequence[str]:
     """What symbolic links lead to, leaving out those that only show one document in another place."""
     links = (name for name in checkout.files if (checkout.folder / name).is_symlink())
     targets = (real_path(checkout.folder / name) for name in links if not name.startswith(("docs/", "doc/")))

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from qagate.capture.survey.checkout import Checkout
+from qagate.capture.survey.checkout import ProjectFiles
 from qagate.capture.survey.documents import PRETTIER_ON_ALL
 from qagate.capture.survey.plan import PlannedSuite
 
 
 def exclusions(
-    checkout: Checkout, suites: Sequence[PlannedSuite], written: Sequence[str], ledgers: Sequence[str]
+    checkout: ProjectFiles, suites: Sequence[PlannedSuite], written: Sequence[str], ledgers: Sequence[str]
 ) -> dict[str, list[str]]:
     """By file, the lines that it lacks. `written` is the files of the new gate."""
     commands = "\n".join(suite.inner for suite in suites)

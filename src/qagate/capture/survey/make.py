@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from qagate.capture.survey.checkout import Checkout
+from qagate.capture.survey.checkout import ProjectFiles
 from qagate.capture.survey.node import Scripts
 from qagate.capture.survey.plan import REPORTS, PlannedSuite
 from qagate.capture.survey.python import can_report, python_suite
@@ -16,7 +16,7 @@ _VARIABLE = re.compile(r"(?m)^(?:export +)?(\w+) *[:?]*= *(.*)")
 _ALIAS = re.compile(r"|tox|nox|(npm|pnpm|yarn) (run )?test|go test (-v )?\./\.\.\.")
 
 
-def make_suite(checkout: Checkout, *, or_alias: bool = False) -> PlannedSuite | None:
+def make_suite(checkout: ProjectFiles, *, or_alias: bool = False) -> PlannedSuite | None:
     text = "\n".join(map(checkout.text, ("GNUmakefile", "Makefile"))).replace("\\\n", " ")
     rules: dict[str, str] = defaultdict(str)
     for targets, body in _RULE.findall(text):

@@ -4,7 +4,7 @@ import posixpath
 import re
 from dataclasses import replace
 
-from qagate.capture.survey.checkout import Checkout, table
+from qagate.capture.survey.checkout import ProjectFiles, table
 from qagate.capture.survey.plan import REPORTS, PlannedSuite
 
 _LOCKS = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun"}
@@ -25,7 +25,7 @@ _WITHOUT_A_SCRIPT = {
 class Scripts:
     """Those of the package in `folder`, which is empty for the top one."""
 
-    def __init__(self, checkout: Checkout, folder: str = "") -> None:
+    def __init__(self, checkout: ProjectFiles, folder: str = "") -> None:
         self._folder = folder
         self._manager = _manager(checkout)
         scripts = table(checkout.json(posixpath.join(folder, "package.json")), "scripts")
@@ -98,7 +98,7 @@ class Scripts:
         return [step for name in names for step in self.steps(name)]
 
 
-def node_suite(checkout: Checkout, name: str) -> PlannedSuite | None:
+def node_suite(checkout: ProjectFiles, name: str) -> PlannedSuite | None:
     if (scripts := Scripts(checkout)).has_tests:
         return scripts.suite("test", name)
     manifest = checkout.json("package.json")
@@ -107,7 +107,7 @@ def node_suite(checkout: Checkout, name: str) -> PlannedSuite | None:
     return next((PlannedSuite(("npx", *words), name=name) for words in found), None)
 
 
-def _manager(checkout: Checkout) -> str:
+def _manager(checkout: ProjectFiles) -> str:
     named = str(checkout.json("package.json").get("packageManager")).partition("@")[0]
     if named in _FOLDER_FLAGS:
         return named

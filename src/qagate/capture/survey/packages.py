@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from qagate.capture.survey.checkout import Checkout, strings, table
+from qagate.capture.survey.checkout import ProjectFiles, strings, table
 from qagate.config.yaml_tree import parse_yaml
 from qagate.model.errors import InputError
 
@@ -35,7 +35,7 @@ class Package(NamedTuple):
     name: str
 
 
-def packages_of(checkout: Checkout) -> list[Package]:
+def packages_of(checkout: ProjectFiles) -> list[Package]:
     """Each workspace's top comes before its packages."""
     packages = []
     for ecosystem, manifest in _MANIFESTS.items():
@@ -48,7 +48,7 @@ def packages_of(checkout: Checkout) -> list[Package]:
     return packages
 
 
-def inputs_of(checkout: Checkout, packages: Sequence[Package]) -> dict[str, list[str]]:
+def inputs_of(checkout: ProjectFiles, packages: Sequence[Package]) -> dict[str, list[str]]:
     """For each package's folder: itself, and those of all that it depends on, however indirectly."""
     uses: dict[str, set[str]] = {package.folder: set() for package in packages}
     named: dict[str, set[str]] = {}
@@ -89,7 +89,7 @@ def _closure(start: Iterable[str], uses: Mapping[str, set[str]]) -> list[str]:
     return [folder for folder in found if folder]
 
 
-def _listed(checkout: Checkout, ecosystem: Ecosystem) -> list[str]:
+def _listed(checkout: ProjectFiles, ecosystem: Ecosystem) -> list[str]:
     """Globs for the packages' folders. One that starts with `!` takes some out."""
     if ecosystem == "go":
         text = re.sub(r"//.*", "", checkout.text("go.work"))
@@ -107,7 +107,7 @@ def _listed(checkout: Checkout, ecosystem: Ecosystem) -> list[str]:
     return [*strings(workspace.get("members")), *(f"!{glob}" for glob in strings(workspace.get("exclude")))]
 
 
-def _name(checkout: Checkout, ecosystem: Ecosystem, folder: str) -> str:
+def _name(checkout: ProjectFiles, ecosystem: Ecosystem, folder: str) -> str:
     manifest = posixpath.join(folder, _MANIFESTS[ecosystem])
     if ecosystem == "go":
         return "".join(re.findall(r'(?m)^module\s+"?([^\s"]+)', checkout.text(manifest))[:1])
@@ -118,7 +118,7 @@ def _name(checkout: Checkout, ecosystem: Ecosystem, folder: str) -> str:
     )
 
 
-def _known_as(checkout: Checkout, package: Package) -> set[str]:
+def _known_as(checkout: ProjectFiles, package: Package) -> set[str]:
     """The names by which another package may depend on it, or import it."""
     if package.ecosystem != "python":
         return {package.name} - {""}
@@ -127,7 +127,7 @@ def _known_as(checkout: Checkout, package: Package) -> set[str]:
     return {_normal(package.name), *modules} - {"", "test", "tests"}
 
 
-def _declared(checkout: Checkout, package: Package) -> Iterator[str]:
+def _declared(checkout: ProjectFiles, package: Package) -> Iterator[str]:
     manifest = posixpath.join(package.folder, _MANIFESTS[package.ecosystem])
     if package.ecosystem == "node":
         for key, listed in checkout.json(manifest).items():

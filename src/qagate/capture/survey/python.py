@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from qagate.capture.survey.checkout import Checkout, strings, table
+from qagate.capture.survey.checkout import ProjectFiles, strings, table
 from qagate.capture.survey.plan import REPORTS, PlannedSuite
 
 TEST_FILES = ("**/test_*.py", "**/*_test.py")
@@ -35,7 +35,7 @@ class _ToxFile(NamedTuple):
     text: str
 
 
-def python_suite(checkout: Checkout) -> PlannedSuite | None:
+def python_suite(checkout: ProjectFiles) -> PlannedSuite | None:
     if wrapped := _tox(checkout) or _nox(checkout):
         return wrapped
     words = launched(checkout, "pytest")
@@ -43,7 +43,7 @@ def python_suite(checkout: Checkout) -> PlannedSuite | None:
     return PlannedSuite(words) if is_named or len(words) > 1 else None
 
 
-def launched(checkout: Checkout, tool: str) -> tuple[str, ...]:
+def launched(checkout: ProjectFiles, tool: str) -> tuple[str, ...]:
     """The words that start a tool, in the environment that the project locks it in."""
     for manager in ("uv", "poetry", "pdm"):
         if f'name = "{tool}"' in checkout.text(f"{manager}.lock"):
@@ -62,7 +62,7 @@ def _pytest_lines(commands: str) -> list[str]:
     return [step for step in steps if _PYTEST.search(step) and not re.search(r"\b(install|echo)\b", step)]
 
 
-def _tox(checkout: Checkout) -> PlannedSuite | None:
+def _tox(checkout: ProjectFiles) -> PlannedSuite | None:
     config = (
         _tox_ini(checkout.text("tox.ini"))
         or _tox_ini(checkout.text("setup.cfg"))
@@ -132,7 +132,7 @@ def _tox_toml(settings: Mapping[str, object], prefix: str) -> _ToxFile | None:
     return _ToxFile([base, *named], "env_list" in settings, str(settings))
 
 
-def _nox(checkout: Checkout) -> PlannedSuite | None:
+def _nox(checkout: ProjectFiles) -> PlannedSuite | None:
     text = checkout.text("noxfile.py")
     sessions = _nox_sessions(text)
     tested = [name for name, commands in sessions.items() if _pytest_lines(commands)]

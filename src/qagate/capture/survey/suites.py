@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count
 
-from qagate.capture.survey.checkout import Checkout
+from qagate.capture.survey.checkout import ProjectFiles
 from qagate.capture.survey.make import make_suite
 from qagate.capture.survey.node import Scripts, node_suite
 from qagate.capture.survey.packages import ECOSYSTEMS, Ecosystem, Package, inputs_of, owner, packages_of
@@ -37,7 +37,7 @@ _EACH_PACKAGE = re.compile(
 )
 
 
-def planned_suites(checkout: Checkout) -> list[PlannedSuite]:
+def planned_suites(checkout: ProjectFiles) -> list[PlannedSuite]:
     """Empty if no runner is recognised."""
     packages = packages_of(checkout)
     inner = _of_packages(checkout, packages)
@@ -65,7 +65,9 @@ def planned_suites(checkout: Checkout) -> list[PlannedSuite]:
     return [*top, *before, *waiting, *after]
 
 
-def _tested_at_top(checkout: Checkout, packages: Sequence[Package], split: set[Ecosystem]) -> list[Ecosystem]:
+def _tested_at_top(
+    checkout: ProjectFiles, packages: Sequence[Package], split: set[Ecosystem]
+) -> list[Ecosystem]:
     """The ecosystems with tests outside any package. Those in `split` have suites for their packages."""
     found = {one: suite for one in ECOSYSTEMS if (suite := _at_top(checkout, one, one, packages))}
     if "node" in split and not Scripts(checkout).has_tests:
@@ -76,7 +78,7 @@ def _tested_at_top(checkout: Checkout, packages: Sequence[Package], split: set[E
 
 
 def _at_top(
-    checkout: Checkout, ecosystem: Ecosystem, name: str, packages: Sequence[Package]
+    checkout: ProjectFiles, ecosystem: Ecosystem, name: str, packages: Sequence[Package]
 ) -> PlannedSuite | None:
     own = [package for package in packages if package.ecosystem == ecosystem]
     if ecosystem == "node":
@@ -91,7 +93,7 @@ def _at_top(
     return suite and replace(suite, name=name)
 
 
-def _has_tests(checkout: Checkout, ecosystem: str, folder: str, packages: Sequence[Package]) -> bool:
+def _has_tests(checkout: ProjectFiles, ecosystem: str, folder: str, packages: Sequence[Package]) -> bool:
     """Only pytest and Go, whose tests are known by their names, can be seen to have none."""
     if ecosystem not in _TEST_FILES:
         return True
@@ -119,7 +121,7 @@ def _other_steps(scripts: Scripts) -> tuple[list[PlannedSuite], list[PlannedSuit
     return suites(before), suites([name for name in after if name not in before])
 
 
-def _of_packages(checkout: Checkout, packages: Sequence[Package]) -> dict[Package, PlannedSuite]:
+def _of_packages(checkout: ProjectFiles, packages: Sequence[Package]) -> dict[Package, PlannedSuite]:
     if not packages:
         return {}
     inputs, suites = inputs_of(checkout, packages), {}
@@ -134,7 +136,7 @@ def _of_packages(checkout: Checkout, packages: Sequence[Package]) -> dict[Packag
 
 
 def _after_builds(
-    checkout: Checkout, suites: Mapping[Package, PlannedSuite], inputs: Mapping[str, Sequence[str]]
+    checkout: ProjectFiles, suites: Mapping[Package, PlannedSuite], inputs: Mapping[str, Sequence[str]]
 ) -> dict[Package, PlannedSuite]:
     """Where a package's `test` script builds it, others import what that built, and so must run later."""
     builders = {
@@ -151,7 +153,7 @@ def _after_builds(
 
 
 def _of_package(
-    checkout: Checkout, package: Package, name: str, packages: Sequence[Package]
+    checkout: ProjectFiles, package: Package, name: str, packages: Sequence[Package]
 ) -> PlannedSuite | None:
     folder = f"./{package.folder}"
     if package.ecosystem == "node":
