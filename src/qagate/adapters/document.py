@@ -48,10 +48,13 @@ class Document:
         *,
         rules: int = 2,
         canaries: Sequence[str] = (),
+        is_optional: bool = False,
     ) -> None:
         self.path = path
         self.check_row = check_row
         self.rules = rules
+        # Nobody named it: it was found in a folder, and only a check would have a use for it.
+        self.is_optional = is_optional
         self._opener = opener
         # Those that the file may hold masked, if it is a ledger.
         self._canaries = canaries

@@ -19,6 +19,7 @@ from qagate.model.errors import InputError, Unreadable, nearest
 def built_in() -> Iterator[Adapter]:
     yield from map(_adapter, ROUTES)
     yield from _unrouted()
+    yield from _optional()
 
 
 def ahead_of_plugins() -> Iterator[Adapter]:
@@ -31,6 +32,7 @@ def all_adapters() -> Iterator[Adapter]:
     yield from ahead_of_plugins()
     yield from _plugins().installed()
     yield from (_adapter(route) for route in ROUTES if route.defers)
+    yield from _optional()
 
 
 def recognise(head: str) -> Adapter | None:
@@ -41,7 +43,10 @@ def recognise(head: str) -> Adapter | None:
     for adapter in _unrouted():
         if adapter.recognises(head):
             return adapter
-
+    for adapter in _optional():
+        if adapter.recognises(head):
+            plugin = _plugins().working_claimant(head)
+            return plugin or adapter
     claimant: Adapter | None = _plugins().claimant(head, _plugins().installed())
     return claimant
 
@@ -67,6 +72,13 @@ def named(name: str) -> Adapter:
     raise InputError(f"there is no input format `{name}`", fix=nearest(name, names))
 
 
+def optional_kind_of(adapter: Adapter) -> str | None:
+    """The key of its kind, if that has optional files."""
+    module = getattr(adapter, "__name__", "")
+    own = (kind for kind in KINDS if module.startswith(f"qagate.checks.{kind.key}."))
+    return next((kind.key for kind in own if kind.has_optional_files), None)
+
+
 def _opening(head: str) -> str:
     if root := root_tag(head):
         return f"<{root}>"
@@ -85,8 +97,15 @@ def _adapter(route: FormatRoute) -> Adapter:
 
 def _unrouted() -> Iterator[Adapter]:
     for kind in KINDS:
-        yield from map(kind.module, (*kind.adapters, *kind.trees.values()))
+        if not kind.has_optional_files:
+            yield from map(kind.module, (*kind.adapters, *kind.trees.values()))
     yield import_module("qagate.adapters.checklist")
+
+
+def _optional() -> Iterator[Adapter]:
+    for kind in KINDS:
+        if kind.has_optional_files:
+            yield from map(kind.module, kind.adapters)
 
 
 def _plugins() -> Any:

@@ -51,8 +51,12 @@ def looks_like_report(name: str) -> bool:
     return suffix_of(name) in (".xml", ".json", *_JSON_LINES, *_ALWAYS_REPORTS)
 
 
+def is_own_report(document: Document) -> bool:
+    return bool(_OWN_REPORT.match(document.head))
+
+
 def may_be_evidence(document: Document) -> bool:
-    return bool(document.head.strip()) and not _OWN_REPORT.match(document.head)
+    return bool(document.head.strip()) and not is_own_report(document)
 
 
 def starts_as_ledger(document: Document) -> bool:

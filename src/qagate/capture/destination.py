@@ -87,7 +87,7 @@ def command_in(project: Project, folder: Path, line: str) -> str:
 
 
 def new_transcript(project: Project, run: Row, ledger: Path, *, dated: bool) -> Transcript:
-    return Transcript(run["id"], ledger, project.setup.policy.canaries, dated=dated)
+    return Transcript(run["id"], ledger, project.setup.policy, dated=dated)
 
 
 def outcome_of(project: Project, ledger: Path, run: Row, transcript: Transcript, end: Row) -> RunOutcome:

@@ -178,14 +178,16 @@ class ObservedRun:
             files = gather([name], folder, self._project.workspace, cleanup).files
             reached = {real_path(file.path): file for file in files if real_path(file.path) != own}
             found |= reached
-            if not reached:
+            if not any(map(self._is_needed, reached.values())):
                 where = "" if self._is_scratch(folder / name) else f" at {self._named(folder / name)}"
                 errors.append(f"it wrote no report{where}")
         old = [file for file in found.values() if any(map(self._is_old, members(file)))]
-        if old:
-            names = some_of([file.shown for file in old])
+        if names := some_of([file.shown for file in old if self._is_needed(file)]):
             errors.append(f"{names}: left from before this run, wholly or in part; delete old reports first")
         return [file for file in found.values() if file not in old]
+
+    def _is_needed(self, file: EvidenceFile) -> bool:
+        return file.found_for is None or file.found_for in self._project.setup.policy.kinds
 
     def _is_old(self, path: Path) -> bool:
         return self._leftovers.is_unwritten(path) or self._leftovers.is_extended(path)

@@ -13,6 +13,7 @@ from qagate.capture import manual_artifacts
 from qagate.capture.ledger import Row
 from qagate.capture.runs import given, now_text
 from qagate.model.location import Location
+from qagate.model.policy import Policy
 from qagate.model.records import Artifact, Batch, CheckRecord, End, Item, Notice, Record, Result, Run, Void
 from qagate.model.values import PASSES, plural, time_text
 from qagate.text.redaction import excerpt
@@ -30,8 +31,9 @@ class NestedRun(Exception):
 class Transcript:
     """`dated` keeps the records' own times, in place of the run's."""
 
-    def __init__(self, run_id: str, ledger: Path, canaries: Sequence[str], *, dated: bool) -> None:
-        self._run_id, self._ledger, self._canaries, self._dated = run_id, ledger, canaries, dated
+    def __init__(self, run_id: str, ledger: Path, policy: Policy, *, dated: bool) -> None:
+        self._run_id, self._ledger, self._dated = run_id, ledger, dated
+        self._canaries, self._kinds = policy.canaries, policy.kinds
         # Results by status, and other records by type.
         self.counts: Counter[str] = Counter()
         self.errors: list[str] = []
@@ -42,6 +44,8 @@ class Transcript:
     def rows(self, items: Iterable[Item], path: Path, shown: str | None) -> Iterator[Row]:
         """`shown` is None for a temporary file, whose name and lines would help nobody."""
         for item in items:
+            if isinstance(item, Notice) and not item.matters_to(self._kinds):
+                continue
             if isinstance(item, Notice) and item.code == "result-cached":
                 self._cached = self._cached or item.message
             elif isinstance(item, Notice):

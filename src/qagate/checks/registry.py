@@ -24,6 +24,13 @@ class Registration(NamedTuple):
     is_fixed_in_advance: bool = False
     # Its adapters for a folder with folders in it, by the name of the file at the top of such a folder.
     trees: Mapping[str, str] = {}
+    # Whether it is asked about its records even where the gate has no check for them.
+    follows_records: bool = False
+    # Whether its files lie among reports for other reasons than the gate. In a folder, one then blocks only
+    # if a check needs it, and its adapters give way to those of other packages.
+    has_optional_files: bool = False
+    # Extensions by which such a file is known even when it is empty or damaged.
+    suffixes: tuple[str, ...] = ()
 
     def model(self) -> Any:
         return import_module(f"qagate.model.{self.key}")
@@ -40,6 +47,7 @@ KINDS = (
         records={"trial": "task", "usage": "eval"},
         adapters=("formats.inspect_ai", "formats.promptfoo", "formats.swe_bench"),
         is_fixed_in_advance=True,
+        follows_records=True,
     ),
     Registration("measures", records={"measure": "value"}),
     Registration("logs", records={"event": "kind"}, reads_files=True),

@@ -165,6 +165,7 @@ class _Unpacked:
             file = EvidenceFile(self._path(stored.member), stored.path, registry.named(stored.format), fault)
         else:
             file = EvidenceFile(self._folder, stored.path, fault=fault or Unreadable("it could not be read"))
+        file = file._replace(found_for=stored.found_for)
         if self.sealed.rules >= 2 and (folded := long_ledger(file, self._setup, None)):
             source.items = folded.items(self._setup.policy.canaries)
             return source

@@ -143,6 +143,7 @@ class _Packer:
             env=source.env,
             commit=source.commit,
             fault=sealed.SealedFault(fault.cause, fault.line, fault.fix) if fault else None,
+            found_for=file.found_for,
         )
 
     def _check_files(self, key: str, check: CheckFiles[Any]) -> sealed.SealedFiles:

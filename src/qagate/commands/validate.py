@@ -42,7 +42,7 @@ def validate(options: Options, cwd: Folder = None) -> Validation:
             items = read_items(file, check_row=row_check_for(setup), canaries=setup.policy.canaries)
             faults = (one for one in items if isinstance(one, Notice) and CODES[one.code].about == "input")
             findings += [
-                notice_finding(file.shown, notice, setup.policy.canaries)
+                notice_finding(file.shown, notice, setup.policy.canaries, setup.policy.kinds)
                 for notice in islice(faults, LIKE_FINDINGS)
             ]
     if options.since is not None or options.base is not None:

@@ -72,7 +72,8 @@ class Case:
 
         def matters(group: Group) -> bool:
             status = group.common.status
-            if results.is_stale(group) or status == "skipped":
+            is_no_test = group in results.checks and not group.counted
+            if is_no_test or results.is_stale(group) or status == "skipped":
                 return False
             return status == "failed" or results.proves(group)
 

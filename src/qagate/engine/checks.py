@@ -1,11 +1,11 @@
 """How the engine meets a kind of check. Each check ends as one ordinary result, plus findings of its own."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
 
-from qagate.checks.registry import KINDS, Registration
+from qagate.checks.registry import KIND_OF_RECORD, KINDS, Registration
 from qagate.engine.group import Group
 from qagate.engine.links import settled
 from qagate.engine.past import Past
@@ -16,7 +16,8 @@ from qagate.engine.validity import Validity, ValidityRules
 from qagate.engine.world import World, source_of
 from qagate.model.finding import Finding
 from qagate.model.location import Location
-from qagate.model.records import Record, Result
+from qagate.model.records import Record, Result, Run
+from qagate.model.values import Pairs
 from qagate.text.report_paths import ReportPlace
 
 
@@ -32,6 +33,8 @@ class CheckResult(NamedTuple):
     # What all its evidence shares, so that it can prove one cell of a matrix.
     env: Mapping[str, str] = {}
     commit: str | None = None
+    # If not, it can still prove its scenario, but it is not counted and does not answer `no-results`.
+    is_test: bool = True
 
 
 class CheckCase(NamedTuple):
@@ -74,10 +77,16 @@ class Checked(NamedTuple):
     results: Sequence[CheckResult]
     # What the decision keeps under the kind's key.
     figures: Any
-    # What a kind that follows the base found. It has no checks, and so no results.
+    # What it found that belongs to no check.
     findings: Sequence[Finding] = ()
     # A clause for the findings about some tests' failures, by suite and test id.
     notes: Mapping[tuple[str, str], str] = {}
+    # Whether what it judged is evidence enough for a gate that has no tests.
+    answers_no_results: bool = False
+    # The suites, each in an env, whose records meet `min_tests` where the suite has no tests.
+    answers_min_tests: Collection[tuple[str, Pairs]] = ()
+    # The runs that exited with 1 because of something that it judged.
+    explains_exit_of: Collection[Run] = ()
 
 
 Judge = Callable[[Sequence[Any], CheckCase], Checked]
@@ -86,14 +95,25 @@ JudgeOf = Callable[[Registration], Judge]
 
 
 def run_checks(case: CheckCase, judge_of: JudgeOf) -> dict[str, Checked]:
-    """By the key of each kind that the gate names, or that follows the base."""
-    following = [(kind, ()) for kind in KINDS if kind.follows_base and case.request.base]
+    """By the key of each kind that the gate names, or that follows the base or its records."""
+    asked = case.request.gate.checks_by_kind
+    named = {kind.key for kind, _ in asked}
     checked = {}
-    for kind, checks in (*case.request.gate.checks_by_kind, *following):
+    for kind, checks in (*asked, *((kind, ()) for kind in _following(case) if kind.key not in named)):
         checked[kind.key] = judge_of(kind)(checks, case._replace(key=kind.key))
         # A check that gave no result would pass in silence.
-        assert len(checked[kind.key].results) == len(checks), kind.key
+        assert not checks or len(checked[kind.key].results) == len(checks), kind.key
     return checked
+
+
+def _following(case: CheckCase) -> list[Registration]:
+    types = {type(held.record) for held in case.records} if case.request.rules >= 2 else set()
+    present = {KIND_OF_RECORD[one.__name__.lower()].key for one in types}
+    return [
+        kind
+        for kind in KINDS
+        if (kind.follows_base and case.request.base) or (kind.follows_records and kind.key in present)
+    ]
 
 
 def as_group(check: CheckResult) -> Group:
@@ -106,7 +126,7 @@ def as_group(check: CheckResult) -> Group:
         commit=check.commit,
     )
     links = frozenset([(check.scenario.casefold(), None)] if check.scenario else [])
-    group = Group(Input(check.at.path), common, settled(links, check.level))
+    group = Group(Input(check.at.path), common, settled(links, check.level), check.is_test)
     group.add(common, [check.name], [check.at.line or 0], ())
     # A test that happens to have the check's name is another test, and must not stand in for it.
     group.digests[0] = hash(("check", check.name, id(group)))

@@ -42,6 +42,7 @@ _CORE = (
         closed_by_running=True,
     ),
     Code("run-failed", "A run failed in a way that its tests do not show.", about="run", waivable=False),
+    Code("input-unjudged", "An input holds an evaluation, or a scan's findings, that no check judges."),
     Code("run-voided", "Somebody voided a run.", about="run"),
     Code("result-cached", "A runner took results from its cache, and did not run those tests."),
     Code("source-untracked", "A run had files that the candidate lacks."),

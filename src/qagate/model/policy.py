@@ -124,6 +124,11 @@ class Policy(Section):
         return self.gates or {"default": Gate()}
 
     @property
+    def kinds(self) -> frozenset[str]:
+        """The keys of the kinds of which some gate has a check."""
+        return frozenset(kind.key for gate in self.gates.values() for kind, _ in gate.checks_by_kind)
+
+    @property
     def canaries(self) -> tuple[str, ...]:
         """Those of every gate: a secret is one whichever gate is asked."""
         kinds = (checks for gate in self.gates.values() for _, checks in gate.checks_by_kind)

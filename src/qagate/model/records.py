@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
@@ -200,6 +200,12 @@ class Notice:
     message: str
     line: int | None = None
     fix: str | None = None
+    # The key of the one kind of check that has a use for the file, which was only found in a folder.
+    found_for: str | None = None
+
+    def matters_to(self, kinds: Container[str]) -> bool:
+        """Whether it is a fault where there are checks of these kinds only."""
+        return self.found_for is None or self.found_for in kinds
 
 
 Item = Record | Batch | Notice

@@ -31,6 +31,8 @@ class EvidenceFile(NamedTuple):
     shown: str
     adapter: Adapter | None = None
     fault: Unreadable | None = None
+    # For an optional file that was only found in a folder, the key of the kind of check that reads it.
+    found_for: str | None = None
 
     @property
     def is_ledger(self) -> bool:
@@ -60,7 +62,10 @@ def gather(
         if not files:
             gathered.missing.append(workspace.shown(folder / name) if name else '""')
         for file in files:
-            found.setdefault(os.path.realpath(file.path), file)
+            real = os.path.realpath(file.path)
+            # To name a file counts, though a folder that holds it is named too.
+            if real not in found or (found[real].found_for and not file.found_for):
+                found[real] = file
     gathered.files = sorted(found.values(), key=lambda file: file.shown)
     for summary in [file for file in gathered.files if _only_repeats(file, gathered.files)]:
         gathered.files.remove(summary)
@@ -110,6 +115,10 @@ def _refuse_file_of_a_check(document: Document) -> None:
     for kind in KINDS:
         if kind.reads_files:
             kind.module("kind").KIND.refuse_as_evidence(document)
+
+
+def _kind_by_suffix(name: str) -> str | None:
+    return next((kind.key for kind in KINDS if unclaimed.suffix_of(name) in kind.suffixes), None)
 
 
 def _is_member(name: str) -> bool:
@@ -183,13 +192,18 @@ class _Finder:
         try:
             if path.is_file() or not path.exists():
                 if adapter := self._adapter(document) if forced else self._recognised(document):
-                    return EvidenceFile(path, shown, adapter)
+                    kind = None if forced else registry.optional_kind_of(adapter)
+                    return EvidenceFile(path, shown, adapter, found_for=kind)
                 unclaimed.check_whole(document)
+                if (kind := _kind_by_suffix(shown)) and not unclaimed.is_own_report(document):
+                    return EvidenceFile(path, shown, fault=unclaimed.why_unclaimed(document), found_for=kind)
                 if unknown := unclaimed.unknown_report(document):
                     return EvidenceFile(path, shown, fault=unknown)
         except Unreadable as fault:
             if unclaimed.looks_like_report(shown):
                 return EvidenceFile(path, shown, fault=fault)
+            if kind := _kind_by_suffix(shown):
+                return EvidenceFile(path, shown, fault=fault, found_for=kind)
         self.passed_over.add(shown)
         return None
 

@@ -2,9 +2,11 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from qagate.adapters.document import Document, Opener, RowCheck, open_plainly
+from qagate.adapters.unclaimed import check_whole
 from qagate.config.row_schemas import row_check
 from qagate.engine.request import Input
 from qagate.model.errors import Unreadable
@@ -86,18 +88,30 @@ def read_items(
     canaries: Sequence[str] = (),
 ) -> Iterator[Item]:
     """A file's records, and then a notice if it is damaged. Damaged evidence never stops a judgement."""
-    fault = file.fault
+    fault, kind = file.fault, file.found_for
+    document = Document(file.path, opener, check_row, rules=rules, canaries=canaries, is_optional=bool(kind))
     try:
-        if file.adapter:
-            yield from file.adapter.read(
-                Document(file.path, opener, check_row, rules=rules, canaries=canaries)
-            )
+        if file.adapter and kind:
+            for item in file.adapter.read(document):
+                yield replace(item, found_for=kind) if isinstance(item, Notice) else item
+        elif file.adapter:
+            yield from file.adapter.read(document)
     except Unreadable as error:
         fault = error
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
         fault = Unreadable(f"it does not have the shape that its format should: {error!r}")
     if fault:
-        yield Notice("evidence-unreadable", fault.cause, fault.line, fault.fix)
+        is_optional = kind and not _may_be_damaged_report(file)
+        yield Notice("evidence-unreadable", fault.cause, fault.line, fault.fix, kind if is_optional else None)
+
+
+def _may_be_damaged_report(file: EvidenceFile) -> bool:
+    """Broken XML or JSON blocks in any folder, whatever it begins as."""
+    try:
+        check_whole(Document(file.path))
+    except Unreadable:
+        return True
+    return False
 
 
 def digest_of(file: EvidenceFile) -> str | None:

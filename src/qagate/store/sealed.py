@@ -53,6 +53,7 @@ class SealedInput:
     env: Mapping[str, str]
     commit: str | None
     fault: SealedFault | None = None
+    found_for: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

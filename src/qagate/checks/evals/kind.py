@@ -1,7 +1,7 @@
 """Evaluations as a kind of check. Each check becomes one result, its findings and its figures."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from qagate.checks.evals import lines, plots
@@ -9,11 +9,14 @@ from qagate.checks.evals.records import Trial, Usage
 from qagate.checks.evals.rules import RULES
 from qagate.checks.evals.trials import case_of
 from qagate.checks.kind import CheckKind
-from qagate.checks.shared.arms import ArmRecords, check_result
+from qagate.checks.shared.arms import ArmRecords, RecordSet, check_result
 from qagate.engine.checks import CheckCase, Checked
+from qagate.engine.request import Input
 from qagate.model.evals import EvalCheck, EvalFigures
+from qagate.model.finding import Finding
 from qagate.model.limits import LIKE_FINDINGS
 from qagate.model.records import CheckRecord
+from qagate.model.values import some_of
 from qagate.text.lines import Line
 
 
@@ -35,7 +38,7 @@ class Evals(CheckKind[EvalCheck, Mapping[str, EvalFigures]]):
                 del paired["gained_tasks"][LIKE_FINDINGS:], paired["lost_tasks"][LIKE_FINDINGS:]
             uses[check.name] += 1
             figures[check.name + (f" ({uses[check.name]})" if uses[check.name] > 1 else "")] = own.figures
-        return Checked(results, figures)
+        return Checked(results, figures, list(_unjudged(checks, records, case)))
 
     def lines(self, figures: Mapping[str, EvalFigures]) -> list[Line]:
         return lines.figure_lines(figures)
@@ -45,3 +48,23 @@ class Evals(CheckKind[EvalCheck, Mapping[str, EvalFigures]]):
 
 
 KIND = Evals()
+
+
+def _unjudged(checks: Sequence[EvalCheck], records: ArmRecords, case: CheckCase) -> Iterator[Finding]:
+    if case.request.rules < 2:
+        return
+    by_input: dict[Input, dict[str, RecordSet]] = defaultdict(dict)
+    for name in sorted(records.arms(Trial).keys() - {check.name for check in checks}):
+        for part in records.with_validity(Trial, name, None, None):
+            is_left_out = part.input.suite_of(part.records[0]) in case.request.suites_left_out
+            if not (part.validity.stale or is_left_out):
+                by_input[part.input].setdefault(name, part)
+    for source, parts in by_input.items():
+        yield Finding(
+            code="input-unjudged",
+            effect="warn",
+            subject=source.path,
+            message=f"it holds trials of {some_of(list(parts))}, which no check of this gate judges",
+            fix="add a check of that name under the gate's `evals`, or see its figures with `qagate evals`",
+            sources=records.places(part.records[0] for part in parts.values()),
+        )

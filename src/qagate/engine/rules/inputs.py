@@ -1,6 +1,6 @@
 """Evidence that is absent, damaged or empty, or that says itself that something went wrong."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 from qagate.engine.case import Case
@@ -30,10 +30,13 @@ def missing_input(name: str) -> Finding:
     )
 
 
-def notice_finding(path: str, notice: Notice, canaries: Sequence[str] = ()) -> Finding:
+def notice_finding(
+    path: str, notice: Notice, canaries: Sequence[str] = (), kinds: Container[str] = ()
+) -> Finding:
+    """`kinds` are the keys of the kinds of which there is a check."""
     return Finding(
         code=notice.code,
-        effect="warn" if notice.code == "result-cached" else "block",
+        effect="warn" if notice.code == "result-cached" or not notice.matters_to(kinds) else "block",
         subject=path,
         message=excerpt(notice.message, canaries),
         fix=notice.fix or _FIXES[notice.code],
@@ -47,13 +50,13 @@ def damaged_inputs(case: Case) -> Iterator[Finding]:
     stale = {group.input for group in results.everything if results.is_stale(group)}
     stale -= {group.input for group in results.everything if not results.is_stale(group)}
     stale -= {found.input for found in case.tally.check_records} if stale else set()
-    left_out = case.request.suites_left_out
+    left_out, kinds = case.request.suites_left_out, {kind.key for kind, _ in case.gate.checks_by_kind}
     for source, notice in case.tally.notices:
         # Like a stale run, a report about other code says nothing about this code's run.
         is_about_run = CODES[notice.code].about != "input"
         is_unknown_then = notice.code == "result-cached" and case.request.rules < 2
         if not (is_unknown_then or (is_about_run and (source in stale or source.suite in left_out))):
-            finding = notice_finding(source.path, notice, case.canaries)
+            finding = notice_finding(source.path, notice, case.canaries, kinds)
             yield replace(finding, suites=runnable(case, [source.suite]))
     for source in case.tally.empty:
         yield Finding(
@@ -68,13 +71,14 @@ def damaged_inputs(case: Case) -> Iterator[Finding]:
 
 def no_results(case: Case) -> Iterator[Finding]:
     """Absence of failure is not evidence."""
-    if _a_check_says_why(case):
+    if any(checked.answers_no_results for checked in case.checked.values()) or _a_check_says_why(case):
         return
     if not any(outcomes.any_passed() for outcomes in case.tests.values()):
+        has_tests = any(group.counted for group in case.results.groups)
         yield Finding(
             code="no-results",
             subject="results",
-            message="no test has a pass that counts" if case.results.groups else "there are no results",
+            message="no test has a pass that counts" if has_tests else "there are no results",
             fix="run the tests on the candidate, and give their report or ledger to `qagate verify`",
             sources=tuple(Location(source.path) for source in case.request.inputs[:3]),
         )
@@ -82,7 +86,8 @@ def no_results(case: Case) -> Iterator[Finding]:
 
 def _a_check_says_why(case: Case) -> bool:
     """Whether a check blocks already. Once its findings are waived, the want of a pass is told after all."""
-    findings = (case.waivers.apply(one) for check in case.check_results for one in check.findings)
+    checks = (check for check in case.check_results if check.is_test)
+    findings = (case.waivers.apply(one) for check in checks for one in check.findings)
     return case.request.rules >= 2 and any(one.effect == "block" for one in findings)
 
 

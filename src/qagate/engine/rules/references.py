@@ -132,7 +132,8 @@ def _holds_match(case: Case, group: Group, key: str, glob: str) -> bool:
     is_stale = case.results.validity(group, key).stale
     indexes = case.results.remaining(group, key) if is_stale else range(len(group))
     # A module that did not run is there for the tests that it hides.
-    return any(not group.counted or id_matcher(glob)(group.name(index)) for index in indexes)
+    is_module = not group.counted and group not in case.results.checks
+    return any(is_module or id_matcher(glob)(group.name(index)) for index in indexes)
 
 
 def _nearest_tests(glob: str, ids: Iterable[str]) -> list[str]:

@@ -110,7 +110,10 @@ def _unexplained_exit(case: Case, tally: RunTally, tests: set[str], scenarios: s
         return None
     if set(codes) == {1} and _is_quarantined(case, tally) and _shows_no_other_cause(tally):
         return None
-    has_cause = failed or any(record.explains_exit for record in tally.check_records)
+    is_explained = any(tally.run in checked.explains_exit_of for checked in case.checked.values())
+    if set(codes) == {1} and is_explained and not any(end.other_cause for end in tally.ends):
+        return None
+    has_cause = failed or is_explained or any(record.explains_exit for record in tally.check_records)
     suite = case.setup.policy.suites.get(tally.suite or "")
     tolerated = suite.tolerate_exit if suite and has_cause else ()
     return next((code for code in codes if code not in tolerated), None)

@@ -19,8 +19,9 @@ _COMMAND_CHARS = 200
 def missing_suites(case: Case) -> Iterator[Finding]:
     for name in case.gate.suites:
         suite, counts = case.setup.policy.suites[name], _tests_by_cell(case, name)
+        answered = _cells_answered_by_checks(case, name)
         for cell in suite.matrix.cells:
-            if (found := counts[cell]) < suite.min_tests:
+            if (found := counts[cell]) < suite.min_tests and cell not in answered:
                 where = place_text(None, cell)
                 yield Finding(
                     code="suite-missing",
@@ -87,6 +88,15 @@ def _why_not(case: Case, suite: str) -> str:
         if tally.narrowed:
             return f"; run {tally.run.id} is partial, since it was narrowed by `{tally.narrowed}`"
     return ""
+
+
+def _cells_answered_by_checks(case: Case, suite: str) -> set[Pairs]:
+    """A suite that has tests as well is held to `min_tests` by its tests alone."""
+    envs = [env for one in case.checked.values() for name, env in one.answers_min_tests if name == suite]
+    if not envs or suite in case.fresh_suites:
+        return set()
+    cells = CellIndex(case.setup.policy.suites[suite].matrix.cells)
+    return {cell for env in envs for cell in cells.within(env)}
 
 
 def _tests_by_cell(case: Case, suite: str) -> Counter[Pairs]:
