@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
-from qagate.cli import console, flags
+from qagate.cli import console, flags, record_signal
 from qagate.commands import record as command
 from qagate.commands.record import Recorded
 from qagate.model.errors import InputError
@@ -18,8 +18,13 @@ app = flags.new_app()
 
 @app.command(no_args_is_help=True)
 def record(
-    scenarios: Annotated[list[str], Argument(metavar="SCENARIO", help="One id from the catalog.")],
-    status: Annotated[str, Option(metavar="S", help="passed, failed, flaky, skipped or not_applicable.")],
+    context: Context,
+    scenarios: Annotated[
+        list[str] | None, Argument(metavar="SCENARIO", help="One id from the catalog.")
+    ] = None,
+    status: Annotated[
+        str | None, Option(metavar="S", help="passed, failed, flaky, skipped or not_applicable.")
+    ] = None,
     commit: Annotated[
         str | None, Option(metavar="REF", help="The build that was tested, in place of the files on disk.")
     ] = None,
@@ -40,12 +45,20 @@ def record(
         list[str] | None, Option(metavar="FILE", help="A screenshot or trace to keep with it. Repeatable.")
     ] = None,
     defect: Annotated[list[str] | None, Option(metavar="ID", help="A defect it found. Repeatable.")] = None,
+    signal: record_signal.SignalId = None,
+    kind: record_signal.Kind = None,
     ledger: flags.Ledger = None,
     policy: flags.Policy = None,
     shown_as: flags.Format = "text",
 ) -> None:
-    """Record the result of one manual test."""
+    """Record the result of one manual test, or a signal."""
 
+    if signal is not None or kind is not None:
+        record_signal.record_from(context)
+        return
+    if not scenarios or status is None:
+        lacking = "--status" if scenarios else "SCENARIO"
+        raise InputError(f"{lacking} is missing", fix="write `qagate record SCENARIO --status S`")
     if len(scenarios) > 1:
         raise InputError(f"`{' '.join(scenarios)}` is a list of ids", fix="record each scenario by itself")
     try:

@@ -8,7 +8,7 @@ from qagate.config import markdown, scenario_rows, sheet
 from qagate.config.text import Fetched
 from qagate.config.validation import validated
 from qagate.config.yaml_tree import Tree, parse_yaml
-from qagate.model.catalog import Catalog, CatalogFile, Scenario
+from qagate.model.catalog import Asks, Catalog, CatalogFile, Scenario
 from qagate.model.errors import InputError, Problem, nearest, raise_if_any
 from qagate.model.location import Location
 from qagate.text.patterns import matcher
@@ -19,8 +19,9 @@ class ParsedCatalog(NamedTuple):
     tree: Tree
 
 
-def parse_catalog(file: Fetched) -> ParsedCatalog:
-    tree = _tree(file)
+def parse_catalog(file: Fetched, *, has_rules: bool = False) -> ParsedCatalog:
+    """`has_rules` says that the policy has `rules`, under which more of a table's columns are read."""
+    tree = _tree(file, has_rules)
     content: CatalogFile = validated(CatalogFile, tree, "catalog")
     # Only in YAML can a list be empty on purpose. A table with no rows may be one that was not understood.
     is_meant = isinstance(tree.data, dict) and ("scenarios",) in tree.lines
@@ -75,15 +76,26 @@ def pattern_fault(patterns: tuple[str, ...]) -> str | None:
     return None
 
 
-def _tree(file: Fetched) -> Tree:
+def ask_faults(asks: Asks) -> Iterator[tuple[str, str, str]]:
+    """The key, cause and fix of each."""
+    for key in ("facts", "equal", "per", "artifacts"):
+        if joined := next((name for name in getattr(asks, key) if "," in name), None):
+            yield key, f"{key}: `{joined}` is read as one name", f"write a list: [{joined}]"
+    if len(set(asks.equal)) == 1 and "," not in asks.equal[0]:
+        yield "equal", f"equal: `{asks.equal[0]}` has nothing to be compared with", "list two facts or more"
+    if path := next((glob for glob in asks.artifacts if "/" in glob), None):
+        yield "artifacts", f"artifacts: `{path}` has a folder, and only names are matched", "leave that out"
+
+
+def _tree(file: Fetched, has_rules: bool) -> Tree:
     name = file.path.lower()
     if not name.endswith((".md", ".markdown", ".csv", ".tsv")):
         return parse_yaml(file.text(), file.path)
 
     if name.endswith((".md", ".markdown")):
-        return scenario_rows.as_tree(markdown.scenario_tables(file.text(), file.path), file.path)
+        return scenario_rows.as_tree(markdown.scenario_tables(file.text(), file.path), file.path, has_rules)
     table = sheet.read_sheet(file.text(), file.path, lambda headings: "id" in headings)
-    return scenario_rows.as_tree([table] if table else [], file.path)
+    return scenario_rows.as_tree([table] if table else [], file.path, has_rules)
 
 
 def _entries(file: ParsedCatalog) -> Iterator[tuple[str, str, Location]]:
@@ -119,6 +131,8 @@ def _faults(scenario: Scenario, priorities: tuple[str, ...]) -> Iterator[tuple[s
                     f"manual: `{level}` is not one of its levels",
                     "write true, false or some of its levels",
                 )
+    if scenario.asks_anything:
+        yield from ask_faults(scenario)
     if fault := pattern_fault(scenario.covers):
         yield "covers", fault, "write it as in .gitignore, from the repository's root"
 

@@ -87,8 +87,14 @@ def _gate_problems(policy: Policy, gate: Gate, tree: Tree, name: str) -> Iterato
                 nearest(code, CODES),
                 tree.at("gates", name, "block", index),
             )
+    for key, values in gate.each.items():
+        at = tree.at("gates", name, "each", key)
+        if not values:
+            yield Problem(f"each: `{key}` has no values", "list those that must be tested", at)
+        elif joined := next((value for value in values if "," in value), None):
+            yield Problem(f"each: `{joined}` is read as one value", f"write a list: [{joined}]", at)
     # Without a catalog these would ask for nothing, and whoever wrote them believes otherwise.
-    for key in ("require", "requirements", "risks", "regression"):
+    for key in ("require", "requirements", "risks", "regression", "each"):
         if getattr(gate, key) and not policy.catalog:
             fix = "name one under `catalog`, or remove this key"
             yield Problem(

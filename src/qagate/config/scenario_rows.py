@@ -10,7 +10,9 @@ from qagate.model.catalog import Scenario
 from qagate.model.errors import InputError
 from qagate.model.location import Location
 
-COLUMNS = {field.name: field.name for field in fields(Scenario)} | {
+# A column with such a name may be prose, so it is read only under a policy that has `rules`.
+_RULE_COLUMNS = {key: key for key in ("facts", "artifacts", "equal", "per")}
+COLUMNS = {field.name: field.name for field in fields(Scenario) if field.name not in _RULE_COLUMNS} | {
     "pri": "priority",
     "优先级": "priority",
     "level": "levels",
@@ -20,19 +22,21 @@ COLUMNS = {field.name: field.name for field in fields(Scenario)} | {
     "核心断言": "assertion",
     "slice": "slices",
 }
+_PATTERN_KEYS = ("tests", "covers", "artifacts")
 _BLANKS = ("-", "–", "—")
 _TICKS = {"是": "true", "✓": "true", "✔": "true", "✅": "true", "否": "false"}
 _BETWEEN_ITEMS = r"<br\s*/?>|[,;，；、\n]"
 
 
-def as_tree(tables: list[Table], path: str) -> Tree:
+def as_tree(tables: list[Table], path: str, has_rules: bool) -> Tree:
+    columns = COLUMNS | _RULE_COLUMNS if has_rules else COLUMNS
     scenarios: list[dict[str, Any]] = []
     lines: dict[Keys, int] = {}
     for table in tables:
-        if "priority" not in table.columns(COLUMNS):
+        if "priority" not in table.columns(columns):
             fix = "add one; if it is not a table of scenarios, put <!-- qagate: ignore --> above it"
             raise InputError("this table has no `Priority` column", fix=fix, at=table.at(table.header))
-        for row, cells in table.records(COLUMNS):
+        for row, cells in table.records(columns):
             lines["scenarios", len(scenarios)] = row.line
             filled = {key: cell for key, cell in cells.items() if cell not in _BLANKS}
             scenarios.append({key: _value(key, cell, table.at(row)) for key, cell in filled.items()})
@@ -40,7 +44,7 @@ def as_tree(tables: list[Table], path: str) -> Tree:
 
 
 def _value(key: str, cell: str, at: Location) -> Any:
-    text = _patterns(cell, at) if key in ("tests", "covers") else unwrapped(cell)
+    text = _patterns(cell, at) if key in _PATTERN_KEYS else unwrapped(cell)
     if key == "reworded":
         # A column that is formatted as a number is saved as 1.00.
         return re.sub(r"[.,]0+$", "", text)
@@ -54,7 +58,7 @@ def _value(key: str, cell: str, at: Location) -> Any:
         text = text[1:-1]
     between = _BETWEEN_ITEMS + (r"|[/／\s]" if key in ("levels", "manual") else "")
     items = [item.strip().strip("\"'") for item in re.split(between, text) if item.strip()]
-    items = items if key in ("tests", "covers") else list(map(unwrapped, items))
+    items = items if key in _PATTERN_KEYS else list(map(unwrapped, items))
     return items[0] if len(items) == 1 else items
 
 

@@ -2,16 +2,19 @@
 
 import hashlib
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
-from qagate.config.catalog import join, parse_catalog
+from qagate.config.catalog import ParsedCatalog, join, parse_catalog
 from qagate.config.defects import parse_defects
 from qagate.config.policy import check_problems, checks_in, fixed_checks, parse_policy, policy_problems
 from qagate.config.row_schemas import parse_schema
+from qagate.config.rule_problems import catalog_level_problems, rule_problems, selection_problems
+from qagate.config.rules import RuledCatalog
 from qagate.config.text import Fetched
 from qagate.config.waivers import parse_waivers
-from qagate.model.catalog import Catalog
+from qagate.model.catalog import Catalog, CatalogFile
 from qagate.model.check import NamedFile
 from qagate.model.errors import InputError, Problem, raise_if_any
 from qagate.model.setup import ConfigFile, ParsedFile, Role, Setup
@@ -31,7 +34,11 @@ class _Loader:
         self._fetch = fetch
         self._files: list[ConfigFile] = []
         self._policy, self._tree = parse_policy(self._file(name, "policy"))
-        self._problems: list[Problem] = list(policy_problems(self._policy, self._tree))
+        self._problems: list[Problem] = [
+            *policy_problems(self._policy, self._tree),
+            *rule_problems(self._policy, self._tree),
+        ]
+        self._catalog_files: dict[str, CatalogFile] = {}
 
     def load(self) -> Setup:
         catalog, waivers, defects = self._catalog(), self._waivers(), self._defects()
@@ -43,15 +50,33 @@ class _Loader:
 
     def _catalog(self) -> Catalog:
         names = enumerate(dict.fromkeys(self._policy.catalog))
-        files = [self._read(name, "catalog", parse_catalog, "catalog", index) for index, name in names]
+        files = [self._read(name, "catalog", self._parse_catalog, "catalog", index) for index, name in names]
         try:
             catalog = join(filter(None, files), self._policy.priorities) if all(files) else None
         except InputError as error:
             self._problems += error.problems
             return Catalog()
         if catalog:
+            self._problems += catalog_level_problems(self._policy, catalog)
+            catalog = self._under_rules(catalog)
             self._problems += check_problems(self._policy, self._tree, catalog)
-        return catalog or Catalog()
+        return replace(catalog or Catalog(), files=self._catalog_files)
+
+    def _parse_catalog(self, file: Fetched) -> ParsedCatalog:
+        parsed = parse_catalog(file, has_rules=self._policy.rules is not None)
+        self._catalog_files[file.repo_path or file.path] = parsed.content
+        return parsed
+
+    def _under_rules(self, catalog: Catalog) -> Catalog:
+        rules = self._policy.rules
+        if not (rules and self._policy.catalog):
+            return catalog
+        ruled = RuledCatalog(catalog.scenarios, rules)
+        # A mistyped level or priority has been told already, and selects nothing for that reason alone.
+        if not self._problems:
+            self._problems += selection_problems(self._policy, self._tree, catalog, ruled)
+        places = [self._tree.at("rules", index) for index in range(len(rules))]
+        return replace(catalog, scenarios=ruled.scenarios(places))
 
     def _waivers(self) -> Any:
         if not self._policy.waivers:

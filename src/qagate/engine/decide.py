@@ -22,6 +22,7 @@ from qagate.model.decision import (
     InputRecord,
     RequirementRecord,
     RiskRecord,
+    RuleRecord,
     ScenarioRecord,
 )
 from qagate.model.finding import Finding
@@ -56,6 +57,7 @@ def decision_of(case: Case) -> Decision:
         priorities=case.setup.policy.priorities,
         scenarios=tuple(_scenarios(case)),
         obligations=tuple(retained.obligations),
+        rules=tuple(_rules(case)),
         executions=tuple(retained.executions),
         requirements=tuple(_requirements(case)),
         risks=tuple(_risks(case)),
@@ -110,6 +112,11 @@ def _scenarios(case: Case) -> Iterator[ScenarioRecord]:
         yield ScenarioRecord(
             s.id, s.priority, s.title, s.assertion, s.owner, at, reasons, case.verified((key,)), globs
         )
+
+
+def _rules(case: Case) -> Iterator[RuleRecord]:
+    for index, rule in enumerate(case.setup.policy.rules or ()):
+        yield RuleRecord(case.setup.places("rules", index)[0], rule.as_text())
 
 
 def _requirements(case: Case) -> Iterator[RequirementRecord]:

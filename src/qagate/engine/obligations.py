@@ -84,10 +84,14 @@ def judge_obligations(
     for group in results.groups:
         for key, level in group.links:
             linked[key].append((group, level))
+    scenarios, conditions = request.setup.catalog.scenarios, Conditions(request)
+    all_specs = {key: specs(one, request.gate, key in required) for key, one in scenarios.items()}
+    for key, scenario in scenarios.items():
+        if scenario.same or scenario.rules:
+            _share(conditions, results, all_specs[key], linked[key])
     obligations = {}
-    for key, scenario in request.setup.catalog.scenarios.items():
-        tests = _Tests(_seen(request, results, scenario, linked[key]), reruns)
-        own = specs(scenario, request.gate, key in required)
+    for key, own in all_specs.items():
+        tests = _Tests(_seen(conditions, results, scenarios[key], linked[key]), reruns)
         held = {(group.suite, level) for group, level in linked[key]}
         obligations[key] = [
             _judged(spec, outcomes, tests, _suites(spec, held, request.setup.policy.suites), quarantine)
@@ -102,17 +106,29 @@ def is_proven(obligations: list[JudgedObligation]) -> bool:
     return states <= PASSES and states != {"not_applicable"}
 
 
+def _share(conditions: Conditions, results: Results, own: list[ObligationSpec], linked: _Linked) -> None:
+    """Notes the facts that one scenario's passes must share, with each other or with another's."""
+    scenario, index = own[0].scenario, None
+    for group, level in linked:
+        result, askers = group.common, conditions.sharing(scenario, level)
+        if not askers or result.status not in PASSES or leaves_out(scenario, level, result):
+            continue
+        if not results.validity(group, scenario.key).stale:
+            index = index or SpecIndex(own)
+            # A rule selects obligations, so a pass that belongs to none of them is not its concern.
+            is_selected = next(index.taking(level, group.place[1]), None) is not None
+            conditions.share((asker for asker in askers if is_selected or not asker.at), result)
+
+
 def _seen(
-    request: Request, results: Results, scenario: Scenario, linked: _Linked
+    conditions: Conditions, results: Results, scenario: Scenario, linked: _Linked
 ) -> Iterator[tuple[str | None, GroupState]]:
     key = scenario.key
     linked = [(group, level) for group, level in linked if not leaves_out(scenario, level, group.common)]
-    passes = (g for g, _ in linked if g.common.status in PASSES and not results.validity(g, key).stale)
-    conditions = Conditions(scenario, request.gate.signoff, passes)
     for group, level in linked:
         validity = results.validity(group, key)
         if not validity.stale:
-            yield level, conditions.apply(state_of_group(group, validity), level)
+            yield level, conditions.apply(scenario, state_of_group(group, validity), level)
         elif remaining := results.remaining(group, key):
             yield level, GroupState(group, "stale", validity.stale, indexes=remaining)
 

@@ -48,6 +48,7 @@ class Retained:
             evidence=evidence,
             tests_left_out=total - len(evidence),
             suites=obligation.suites,
+            rules=tuple([rule.index for rule in spec.rules]) if spec.scenario.rules else (),
         )
 
     def _notable(self, outcome: Outcome) -> Evidence:

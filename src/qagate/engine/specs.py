@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from qagate.model.catalog import Scenario
+from qagate.engine.asks import NOTHING_ASKED, AskedOfPass
+from qagate.model.catalog import Asker, Scenario
 from qagate.model.matrix import NO_MATRIX, CellIndex
 from qagate.model.policy import Gate
-from qagate.model.values import Pairs, pairs_text
+from qagate.model.values import Pairs, Status, pairs_text
 
 
 class ObligationSpec(NamedTuple):
@@ -26,6 +27,26 @@ class ObligationSpec(NamedTuple):
     @property
     def manual(self) -> bool:
         return any(map(self.scenario.is_manual_at, self.levels or (None,)))
+
+    @property
+    def rules(self) -> tuple[Asker, ...]:
+        """The policy's rules that select it."""
+        own = {level.casefold() for level in self.levels}
+        return tuple([rule for rule in self.scenario.rules if not rule.levels or rule.levels & own])
+
+    def asked_of(self, status: Status = "passed") -> AskedOfPass:
+        """The facts and artifacts that its scenario and its rules ask of a result with this status.
+
+        Nothing is asked of one that is not applicable. The gate's `signoff` is no part of this.
+        """
+        if status not in ("passed", "flaky"):
+            return NOTHING_ASKED
+        return AskedOfPass([Asker(self.scenario), *self.rules])
+
+    def facts_for(self, status: Status = "passed") -> tuple[str, ...]:
+        """The names of the facts that such a result must have. Its cell may supply those under `per`."""
+        asked, cell = self.asked_of(status), dict(self.cell)
+        return tuple(dict.fromkeys([*asked.facts, *(name for name in asked.per if name not in cell)]))
 
     def is_at(self, level: str | None) -> bool:
         """Whether it takes tests at this level, in lower case."""

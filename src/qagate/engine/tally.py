@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from qagate.engine.asks import NOTHING_ASKED, AskedOfPass, AskIndex
 from qagate.engine.group import Group
-from qagate.engine.links import NOTHING, Linker, Links, settled
+from qagate.engine.links import NOTHING, Link, Linker, Links, settled
 from qagate.engine.request import Input, Request
 from qagate.engine.run_tally import RunTally
 from qagate.model.catalog import Catalog
@@ -27,7 +28,7 @@ from qagate.model.records import (
     Void,
 )
 from qagate.model.setup import Setup
-from qagate.model.values import pairs
+from qagate.model.values import PASSES, pairs
 from qagate.model.waivers import QUARANTINE
 
 _TEST_IDS_KEPT = 20_000
@@ -59,6 +60,7 @@ class Tally:
     voids: list[tuple[Void, Location]] = field(default_factory=list)
     # Some of the test ids, from which to suggest one for a glob that matches none.
     test_ids: set[str] = field(default_factory=set)
+    asks: AskIndex = field(default_factory=AskIndex)
     folds: dict[Input, "_InputFold"] = field(default_factory=dict)
 
     def unfold_all_but(self, obsolete: list[RunTally]) -> None:
@@ -111,6 +113,7 @@ class _InputFold:
         self._linker, self._facts, self._keeps_ids = linker, facts, keeps_ids
         self._groups: dict[object, Group] = {}
         self._by_id: dict[str, RunTally] = {}
+        self._asked: dict[tuple[frozenset[Link], str | None], list[AskedOfPass]] = {}
         source.folder = setup.folder
         # A quarantine is in use while any test matches it, even one that passes.
         source.keeps_names |= any(waiver.code == QUARANTINE for waiver, _ in setup.waivers)
@@ -257,6 +260,17 @@ class _InputFold:
             group = self._group(common, Links(frozenset([link]), named.unknown), lines[0], counted=not number)
             group.add(common, [self._catalog.scenarios[link[0]].id] * len(lines), lines, times)
 
+    def _likeness(self, common: Result, named: Links) -> tuple[object, ...]:
+        """Keeps apart the passes that differ in something that their scenarios ask of them."""
+        if not named.links or common.status not in PASSES:
+            return ()
+        key = named.links, common.level
+        if key not in self._asked:
+            scenarios, asks = self._catalog.scenarios, self._tally.asks
+            found = (asks.of(scenarios[name], level) for name, level in settled(*key))
+            self._asked[key] = [asked for asked in found if asked is not NOTHING_ASKED]
+        return tuple([asked.likeness(common) for asked in self._asked[key]])
+
     def _group(self, common: Result, named: Links, line: int, counted: bool = True) -> Group:
         for name in named.unknown:
             self._tally.unknown.setdefault((name, common.run), Location(self._input.path, line or None))
@@ -265,7 +279,7 @@ class _InputFold:
         ]
         key = (
             (common.run, common.commit, common.dirty, common.time is None, common.level, pairs(common.env)),
-            (common.status, named.links, counted, tuple(facts)),
+            (common.status, named.links, counted, tuple(facts), self._likeness(common, named)),
             # Each manual result stands alone: who, when and why all bear on it.
             common.by and common,
         )

@@ -1,7 +1,7 @@
 """The catalog: what must be proven, and why."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Annotated, Any
 
 from qagate.model.facts import Expectation, parse_expectation
@@ -39,8 +39,50 @@ def _parse_manual(value: Any) -> bool | tuple[str, ...]:
     return tuple(map(parse_name, as_list(value)))
 
 
+TestsField = Annotated[
+    TestGlobs, Parsed(_parse_tests, {"anyOf": [_TEXTS, {"type": "object", "additionalProperties": _TEXTS}]})
+]
+ManualField = Annotated[bool | tuple[str, ...], Parsed(_parse_manual, _TEXTS)]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Asks(Section):
+    """What a scenario, or a rule, asks of each pass."""
+
+    expect: dict[str, Annotated[Expectation, Parsed(parse_expectation, SCALAR)]] = field(default_factory=dict)
+    facts: Names = ()
+    artifacts: Names = ()
+    equal: Names = ()
+    same: Names = ()
+    per: Names = ()
+
+    @property
+    def asks_anything(self) -> bool:
+        return bool(self.expect or self.facts or self.artifacts or self.equal or self.same or self.per)
+
+
+ASK_KEYS = tuple(one.name for one in fields(Asks))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Asker:
+    """One of the policy's rules, with its line and index; or, with no line, a scenario's own entry."""
+
+    asks: Asks
+    at: Location | None = None
+    index: int = 0
+    # In lower case. With none, it asks at every level.
+    levels: frozenset[str] = frozenset()
+
+    def __str__(self) -> str:
+        return f"the rule at {self.at}" if self.at else "the catalog"
+
+    def is_at(self, level: str | None) -> bool:
+        return not self.levels or level in self.levels
+
+
 @dataclass(frozen=True, slots=True)
-class Scenario(Section):
+class Scenario(Asks):
     id: Name
     priority: Name
     title: str = ""
@@ -50,14 +92,9 @@ class Scenario(Section):
     any_level: bool = False
     matrix: MatrixField = NO_MATRIX
     covers: Names = ()
-    tests: Annotated[
-        TestGlobs,
-        Parsed(_parse_tests, {"anyOf": [_TEXTS, {"type": "object", "additionalProperties": _TEXTS}]}),
-    ] = ()
+    tests: TestsField = ()
     slices: Names = ()
-    manual: Annotated[bool | tuple[str, ...], Parsed(_parse_manual, _TEXTS)] = False
-    expect: dict[str, Annotated[Expectation, Parsed(parse_expectation, SCALAR)]] = field(default_factory=dict)
-    same: Names = ()
+    manual: ManualField = False
     retired: bool = False
     reworded: Annotated[int, at_least(0)] = 0
 
@@ -65,10 +102,22 @@ class Scenario(Section):
     def key(self) -> str:
         return self.id.casefold()
 
+    @property
+    def rules(self) -> tuple[Asker, ...]:
+        """The policy's rules that select it."""
+        return ()
+
     def is_manual_at(self, level: str | None) -> bool:
         if isinstance(self.manual, bool):
             return self.manual
         return level is not None and level.casefold() in map(str.casefold, self.manual)
+
+
+@dataclass(frozen=True, slots=True)
+class RuledScenario(Scenario):
+    """A scenario that rules select. It is a class apart because no catalog file may have the key `rules`."""
+
+    rules: tuple[Asker, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -113,6 +162,8 @@ class Catalog:
     risks: tuple[Risk, ...] = ()
     # By kind (`scenario`, `requirement`, `criterion` or `risk`) and key.
     places: Mapping[tuple[str, str], Location] = field(default_factory=dict)
+    # What each file says before any rule is applied, by its path from the repository's root.
+    files: Mapping[str, CatalogFile] = field(default_factory=dict)
 
     def place(self, kind: str, name: str) -> Location:
         return self.places[kind, name.casefold()]

@@ -81,6 +81,9 @@ _CORE = (
     Code(
         "obligation-not-applicable", "A required scenario was recorded as not applicable.", about="obligation"
     ),
+    Code(
+        "dimension-missing", "No pass has one of the values under the gate's `each`.", closed_by_running=True
+    ),
     Code("result-corrected", "A manual result was corrected by a later one."),
     Code("scenario-unknown", "Evidence names a scenario that the catalog lacks or has retired."),
     Code("pattern-unmatched", "A `covers` or `paths` pattern matches no file.", about="scenario"),
@@ -107,7 +110,7 @@ _CORE = (
         about="requirement",
     ),
     Code("risk-unverified", "A risk's scenarios are not all proven.", about="risk"),
-    Code("change-unmapped", "No scenario covers a changed file.", about="change"),
+    Code("change-unmapped", "No scenario covers a changed file or a signal.", about="change"),
     Code("scenario-removed", "A scenario was deleted rather than retired."),
     Code("scenario-reused", "A retired scenario id was brought back."),
     Code("scenario-redefined", "A scenario's title or assertion changed."),

@@ -117,6 +117,16 @@ class Obligation:
     tests_left_out: int = 0
     # The policy's suites that have held its tests or, failing that, that run at its level.
     suites: tuple[str, ...] = ()
+    # The indexes, among the decision's rules, of those that select it.
+    rules: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class RuleRecord:
+    """One of the policy's rules over the catalog, with what it asks and gives as text, by key."""
+
+    source: Location
+    keys: Mapping[str, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -238,6 +248,7 @@ class Decision:
     priorities: tuple[str, ...] = ()
     scenarios: tuple[ScenarioRecord, ...] = ()
     obligations: tuple[Obligation, ...] = ()
+    rules: tuple[RuleRecord, ...] = ()
     executions: tuple[Execution, ...] = ()
     requirements: tuple[RequirementRecord, ...] = ()
     risks: tuple[RiskRecord, ...] = ()

@@ -1,6 +1,7 @@
 """A matrix: the environments in which something must be proven."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import product
 from typing import Annotated, Any, NamedTuple
@@ -28,6 +29,25 @@ class Matrix(NamedTuple):
         most = MATRIX_CELLS // len(self.cells)
         return len(base.cells) <= most or len(self._rests(base)) <= max(most, 1)
 
+    def joined(self, other: "Matrix") -> "Matrix":
+        """With the keys of both. Raises ValueError if they disagree on a key, or have too many cells."""
+        if self.cells == ((),):
+            return other
+        own, others = _axes(self.cells), _axes(other.cells)
+        shared = sorted(own.keys() & others.keys())
+        for key in shared:
+            if set(own[key]) != set(others[key]):
+                raise ValueError(
+                    f"`{key}` is [{', '.join(own[key])}] there, and [{', '.join(others[key])}] here"
+                )
+        mine, theirs = _by_values(self.cells, shared), _by_values(other.cells, shared)
+        if mine.keys() != theirs.keys():
+            raise ValueError(f"they list different cells of {' and '.join(shared)}")
+        if sum(len(mine[values]) * len(theirs[values]) for values in mine) > MATRIX_CELLS:
+            raise ValueError(f"together they have more cells than the limit of {MATRIX_CELLS:,}")
+        cells = (tuple(sorted({*a, *b})) for values in mine for a in mine[values] for b in theirs[values])
+        return Matrix(tuple(dict.fromkeys(cells)), self.listed or other.listed)
+
     def _rests(self, base: "Matrix") -> list[Pairs]:
         if self.listed or base.cells == ((),):
             return [()]
@@ -48,6 +68,20 @@ class CellIndex:
 
 def includes(env: Pairs, cell: Pairs) -> bool:
     return all(pair in env for pair in cell)
+
+
+def _axes(cells: Iterable[Pairs]) -> dict[str, list[str]]:
+    axes = defaultdict(list)
+    for key, value in dict.fromkeys(pair for cell in cells for pair in cell):
+        axes[key].append(value)
+    return axes
+
+
+def _by_values(cells: Iterable[Pairs], keys: list[str]) -> dict[Pairs, list[Pairs]]:
+    found = defaultdict(list)
+    for cell in cells:
+        found[tuple(pair for pair in cell if pair[0] in keys)].append(cell)
+    return found
 
 
 def _parse(value: Any) -> Matrix:

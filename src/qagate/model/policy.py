@@ -12,6 +12,7 @@ from qagate.model.fields import Duration, Many, Name, Names, Parsed, Section, Ve
 from qagate.model.logs import LogCheck, LogFormat
 from qagate.model.matrix import NO_MATRIX, MatrixField
 from qagate.model.measures import MeasureCheck
+from qagate.model.rules import CatalogRule
 
 if TYPE_CHECKING:
     RecordType = str
@@ -55,6 +56,7 @@ class Suite(Section):
 class Signoff(Section):
     reviewer: bool = False
     artifact: bool = False
+    facts: Names = ()
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Gate(Section):
     require: Names | None = None
     suites: Names = ()
     matrix: MatrixField = NO_MATRIX
+    each: dict[str, Names] = field(default_factory=dict)
     provenance: Literal["optional", "required", "observed"] = "required"
     max_age: Duration | None = None
     flaky: Literal["warn", "block"] = "warn"
@@ -112,6 +115,9 @@ class Policy(Section):
     waivers: Name | None = None
     defects: Name | None = None
     priorities: Names = ("P0", "P1", "P2", "P3")
+    levels: Names = ()
+    # Even an empty list has a table's columns `facts`, `artifacts`, `equal` and `per` read.
+    rules: tuple[CatalogRule, ...] | None = None
     schemas: dict[RecordType, Name] = field(default_factory=dict)
     freshness: FreshnessRules = field(default_factory=FreshnessRules)
     suites: dict[str, Suite] = field(default_factory=dict)

@@ -122,6 +122,9 @@ class Result(Record):
         return is_its_runs and not (self.by or self.artifacts or self.tree)
 
 
+SIGNAL_KINDS = ("incident", "dependency", "config", "requirement", "manual", "observability")
+
+
 @dataclass(slots=True, kw_only=True, eq=False)
 class Signal(Record):
     id: str

@@ -51,7 +51,10 @@ class Paths:
 
     def obligation(self, obligation: Obligation, finding: Finding | None, *, only_worst: bool) -> FindingPath:
         scenario = self.scenarios[obligation.scenario]
-        steps = [*self._demand(scenario, only_worst), *self._tests(obligation, finding, only_worst)]
+        steps = list(self._demand(scenario, only_worst))
+        if not only_worst:
+            steps += self._rules(obligation)
+        steps += self._tests(obligation, finding, only_worst)
         if finding:
             steps.append(self._ending(finding))
             return FindingPath(finding.effect, obligation.id, scenario.title, finding.code, steps)
@@ -79,6 +82,13 @@ class Paths:
         yield Step("defined at", str(scenario.source), scenario.owner and f"owner: {scenario.owner}")
         if scenario.assertion and not only_worst:
             yield Step("asserts", scenario.assertion)
+
+    def _rules(self, obligation: Obligation) -> Iterator[Step]:
+        for index in obligation.rules:
+            rule = self._decision.rules[index]
+            yield Step(
+                "rule", "; ".join(f"{key}: {text}" for key, text in rule.keys.items()), str(rule.source)
+            )
 
     def _tests(self, obligation: Obligation, finding: Finding | None, only_worst: bool) -> Iterator[Step]:
         tests = [one for one in obligation.evidence if not only_worst or one.state == obligation.state]

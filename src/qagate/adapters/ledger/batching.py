@@ -22,10 +22,8 @@ _NUMBERS = (float, int)
 
 
 class Batcher:
-    def __init__(
-        self, check_row: RowCheck | None, begun: Iterable[Run] = (), *, numbers_as_text: bool = True
-    ) -> None:
-        self._check_row, self._numbers_as_text = check_row, numbers_as_text
+    def __init__(self, check_row: RowCheck | None, begun: Iterable[Run] = (), *, rules: int = 2) -> None:
+        self._check_row, self._rules, self._numbers_as_text = check_row, rules, rules > 1
         self._runs = {run.id: run for run in begun}
         self._batches: dict[bytes, Batch] = {}
         self._quick: dict[str, QuickReader | None] = {}
@@ -87,7 +85,9 @@ class Batcher:
             return
         try:
             row = self._checked(line)
-            record = to_record(row, number, self._runs, numbers_as_text=self._numbers_as_text)
+            record = to_record(
+                row, number, self._runs, numbers_as_text=self._numbers_as_text, rules=self._rules
+            )
         except ValueError as error:
             yield Notice("evidence-invalid", str(error), number)
             return

@@ -30,7 +30,7 @@ _TELLING_FIELDS = {
     "run": ("id",),
     "result": ("test", "scenario"),
     "end": ("run",),
-    "signal": ("scenario",),
+    "signal": ("scenario", "kind"),
     "void": ("run",),
     "pruned": ("archive",),
     **{name: (kind.records[name],) for name, kind in KIND_OF_RECORD.items()},
@@ -49,7 +49,7 @@ def recognises(head: str) -> bool:
 
 
 def read(document: Document) -> Iterator[Item]:
-    batcher = Batcher(document.check_row, numbers_as_text=document.rules > 1)
+    batcher = Batcher(document.check_row, rules=document.rules)
     if document.rules > 1 and is_array(document.head):
         rows = array_rows(document.whole().decode(errors="replace"))
         return batcher.read((line, [text.encode()]) for line, text, _ in rows)

@@ -10,7 +10,7 @@ from qagate.adapters.ledger.types import RowType
 from qagate.model.check import FixedChecks
 from qagate.model.fields import SCALAR, Many, Parsed, one_of
 from qagate.model.limits import LARGEST
-from qagate.model.records import Artifact, End, PruneNote, Result, Run, Signal, Void
+from qagate.model.records import SIGNAL_KINDS, Artifact, End, PruneNote, Result, Run, Signal, Void
 from qagate.model.values import (
     SPELLINGS,
     Scalar,
@@ -146,6 +146,17 @@ class PrunedRow(TypedDict):
 class SignalRow(Inherited):
     type: Literal["signal"]
     id: Label
+    kind: Annotated[str, one_of(*SIGNAL_KINDS)]
+    scenario: NotRequired[Many[Label]]
+    run: NotRequired[Label]
+    time: NotRequired[Time]
+
+
+class FirstSignalRow(Inherited):
+    """A signal by the first revision of the rules, by which its bundles are replayed."""
+
+    type: Literal["signal"]
+    id: Label
     kind: Annotated[str, one_of("incident", "dependency", "config", "requirement", "manual")]
     scenario: Many[Label]
     run: NotRequired[Label]
@@ -171,7 +182,14 @@ def _end(logs: Any = None, **fields: Any) -> End:
     return End(logs=_artifacts(logs), **fields)
 
 
-def _signal(scenario: tuple[str, ...], **fields: Any) -> Signal:
+def _signal(scenario: tuple[str, ...] = (), **fields: Any) -> Signal:
+    signal = Signal(scenarios=scenario, **fields)
+    if signal.time is None:
+        raise ValueError("a signal needs a `time`")
+    return signal
+
+
+def _first_signal(scenario: tuple[str, ...], **fields: Any) -> Signal:
     signal = Signal(scenarios=scenario, **fields)
     if signal.time is None or not signal.scenarios:
         raise ValueError("a signal needs a `time` and at least one `scenario`")
@@ -184,6 +202,7 @@ END = RowType(EndRow, _end)
 VOID = RowType(VoidRow, lambda run, **fields: Void(run_id=run, **fields))
 PRUNED = RowType(PrunedRow, PruneNote)
 SIGNAL = RowType(SignalRow, _signal)
+FIRST_SIGNAL = RowType(FirstSignalRow, _first_signal)
 
 
 def whole_from(minimum: int) -> Parsed:

@@ -55,10 +55,11 @@ def _unknown_type(name: str) -> str:
 
 
 def to_record(
-    row: dict[str, Any], line: int, runs: Mapping[str, Run], *, numbers_as_text: bool = False
+    row: dict[str, Any], line: int, runs: Mapping[str, Run], *, numbers_as_text: bool = False, rules: int = 2
 ) -> Record:
     """The record for a row, with what it inherits from its run. Raises ValueError with the cause."""
-    validate, build, invalid = _reader(type_of(row))
+    name = type_of(row)
+    validate, build, invalid = _reader("first_signal" if name == "signal" and rules < 2 else name)
     if None in row.values():
         row = {key: value for key, value in row.items() if value is not None}
     try:

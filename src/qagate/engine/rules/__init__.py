@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 
 from qagate.engine.case import Case
-from qagate.engine.rules.changes import carried_changes, changed_catalog, unmapped_changes
+from qagate.engine.rules.changes import carried_changes, changed_catalog, unmapped_changes, unmapped_signals
 from qagate.engine.rules.inputs import damaged_inputs, invalid_artifacts, no_results
-from qagate.engine.rules.obligations import corrected_results, open_obligations
+from qagate.engine.rules.obligations import corrected_results, missing_dimensions, open_obligations
 from qagate.engine.rules.provenance import missing_provenance
 from qagate.engine.rules.quarantines import exceeded_quarantine, quarantined_tests
 from qagate.engine.rules.references import (
@@ -59,4 +59,6 @@ RULES_SINCE_2: tuple[Callable[[Case], Iterable[Finding]], ...] = (
     exceeded_quarantine,
     quarantined_tests,
     changed_catalog,
+    missing_dimensions,
+    unmapped_signals,
 )

@@ -1,5 +1,6 @@
 """Changes that no scenario answers for, and changes that a waiver let evidence cross."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -24,6 +25,22 @@ def unmapped_changes(case: Case) -> Iterator[Finding]:
                     ],
                     files=(change.name,),
                 )
+
+
+def unmapped_signals(case: Case) -> Iterator[Finding]:
+    """One that names only unknown scenarios is told as `scenario-unknown`."""
+    mapped = {signal.id for signal, _ in case.tally.signals if signal.scenarios}
+    for change in case.changes:
+        if change.kind == "signal" and change.name not in mapped:
+            command = f"qagate record SCENARIO --signal {shlex.quote(change.name)} --kind KIND"
+            yield Finding(
+                code="change-unmapped",
+                effect="warn",
+                subject=change.name,
+                message="this signal names no scenario, so it asks for no new evidence",
+                fix=f"name those that it bears on: {command}",
+                sources=(change.source,) if change.source else (),
+            )
 
 
 def carried_changes(case: Case) -> Iterator[Finding]:

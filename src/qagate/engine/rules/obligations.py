@@ -12,6 +12,7 @@ from qagate.engine.specs import ObligationSpec
 from qagate.engine.wording import failure_fix, from_the_past, place_text, run_command, said, sources
 from qagate.model.decision import State
 from qagate.model.finding import Effect, Finding
+from qagate.model.location import Location
 from qagate.model.values import PASSES, pairs_text, plural
 
 _VERBS = {
@@ -128,15 +129,24 @@ def _elsewhere(obligation: JudgedObligation) -> str:
 def _missing(case: Case, obligation: JudgedObligation, elsewhere: str) -> Finding:
     spec = obligation.spec
     wanted = (f" at {' or '.join(spec.levels)}" if spec.levels else "") + place_text(None, spec.cell)
+    givers = _givers(case, spec)
+    if givers:
+        wanted += f", as the rule at {givers[0]} asks"
     return Finding(
         code="obligation-missing",
         subject=spec.id,
         message=f"no {'manual ' if spec.manual else ''}result for {spec.scenario.id}{wanted}{elsewhere}",
         fix=_how_to_prove(case, obligation, "missing"),
-        sources=(case.catalog.place("scenario", spec.scenario.id),),
+        sources=(case.catalog.place("scenario", spec.scenario.id), *givers),
         scenarios=(spec.scenario.id,),
         suites=obligation.suites,
     )
+
+
+def _givers(case: Case, spec: ObligationSpec) -> list[Location]:
+    """The lines of the rules that gave an obligation its cell, or made it manual."""
+    rules, keys = case.setup.policy.rules or (), {"matrix", "manual"} if spec.manual else {"matrix"}
+    return [asker.at for asker in spec.rules if asker.at and keys.intersection(rules[asker.index].gives)]
 
 
 def _how_to_prove(case: Case, obligation: JudgedObligation, state: State) -> str:
@@ -172,6 +182,36 @@ def record_command(spec: ObligationSpec) -> str:
     flags = [word for level in levels[:1] for word in ("--level", level)]
     flags += [word for key, value in spec.cell for word in ("--env", f"{key}={value}")]
     return shlex.join(["qagate", "record", spec.scenario.id, "--status", "passed", *flags])
+
+
+def missing_dimensions(case: Case) -> Iterator[Finding]:
+    """Each value under the gate's `each` must be in the env of some pass."""
+    if not case.gate.each:
+        return
+    seen = {
+        pair
+        for key in case.required
+        for obligation in case.obligations[key]
+        for outcomes in obligation.outcomes
+        if outcomes.any_passed()
+        for pair in outcomes.env
+    }
+    for key, values in case.gate.each.items():
+        for value in dict.fromkeys(values):
+            if (key, value) not in seen:
+                yield _missing_dimension(case, key, value)
+
+
+def _missing_dimension(case: Case, key: str, value: str) -> Finding:
+    suites = tuple(name for name, suite in case.setup.policy.suites.items() if suite.env.get(key) == value)
+    return Finding(
+        code="dimension-missing",
+        subject=f"{key}={value}",
+        message=f"no required scenario has a pass with {key}={value}",
+        fix=run_command(case, suites) or f"test one that way, and label the run with --env {key}={value}",
+        sources=case.setup.places("gates", case.request.gate_name, "each", key),
+        suites=suites,
+    )
 
 
 def corrected_results(case: Case) -> Iterator[Finding]:
