@@ -10,6 +10,7 @@ from qagate.capture import ledger, runs
 from qagate.capture.cells import this_os
 from qagate.capture.destination import RunOutcome, files_at, new_transcript, outcome_of
 from qagate.capture.enriching import enriched
+from qagate.capture.exit_causes import other_cause
 from qagate.capture.leftovers import Leftovers
 from qagate.capture.loaded import loaded_fields
 from qagate.capture.manual_artifacts import artifact_folder
@@ -25,7 +26,9 @@ from qagate.project.evidence import EvidenceFile, gather, members
 from qagate.project.inputs import read_items
 from qagate.project.opening import Project
 from qagate.text.command_line import any_filling
+from qagate.text.redaction import excerpt
 from qagate.text.report_paths import ReportPlace
+from qagate.text.runner_flags import Runner
 from qagate.world.artifacts import sha256_of
 from qagate.world.discovery import expand
 from qagate.world.source_files import SourceFiles
@@ -59,6 +62,8 @@ class RunSpec:
     env_flags: Sequence[str] = ()
     # Whether it retries the suite's last run on this source, whatever the command of that was.
     is_retry: bool = False
+    # The known runner that the command starts directly.
+    runner: Runner | None = None
     # Whether its flags make the runner give up at a failure.
     gives_up: bool = False
     # For a known runner: given the exit code and whether a report was written, whether that means a usage
@@ -133,7 +138,7 @@ class ObservedRun:
                 yield from self._transcript.rows([result], job.ledger, None)
             end.update(self._transcript.end(exit_code, suite.tolerate_exit, logs))
             end.update(extent if has_started else {"tested_nothing": True})
-            end.update(runs.given(loaded))
+            end.update(runs.given({**loaded, "other_cause": self._other_cause(exit_code, reports)}))
             yield end
 
         with ExitStack() as cleanup:
@@ -154,6 +159,13 @@ class ObservedRun:
         else:
             stopped = job.gives_up and ("failed" in seen or exit_code != 0)
         return {"stopped_early": True} if stopped else {}
+
+    def _other_cause(self, exit_code: int, reports: Sequence[EvidenceFile]) -> str | None:
+        job = self._job
+        if not (exit_code and job.runner and job.scratch and "failed" in self._transcript.counts):
+            return None
+        cause = other_cause(job.runner, reports, job.scratch)
+        return cause and excerpt(cause.splitlines()[0], self._project.setup.policy.canaries)
 
     def _reported(self, reports: Sequence[EvidenceFile]) -> Iterator[ledger.Row]:
         linker, workspace = Linker(self._project.setup.catalog), self._project.workspace

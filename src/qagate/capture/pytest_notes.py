@@ -9,6 +9,8 @@ class SessionNotes(NamedTuple):
     stopped_early: bool
     # The absolute path of each file that it loaded.
     files: list[str]
+    # What failed the session beside its tests, or may have.
+    other_cause: str | None
 
 
 def session_notes(scratch: Path | None) -> list[SessionNotes]:

@@ -17,6 +17,7 @@ from qagate.model.options import Options
 from qagate.project import canaries
 from qagate.project.opening import open_project
 from qagate.text.lines import line, plain
+from qagate.text.runner_flags import PYTEST
 from qagate.text.secrets import redact
 
 _SLIPS = (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.NO_TESTS_COLLECTED)
@@ -63,6 +64,7 @@ class _Recorder:
             reports=[(self._scratch, "log.jsonl")],
             other_outputs=[folder / name for name in outputs if name],
             scratch=self._scratch,
+            runner=PYTEST,
             env_flags=env_flags_for(["pytest"]),
             is_slip=lambda code, _has_report: code in _SLIPS,
         )

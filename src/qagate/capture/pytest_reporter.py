@@ -35,6 +35,15 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
             Reporter(early_config, _LOG).fail_to_start(conftest, error)
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_cmdline_main() -> Generator[None, Any, None]:
+    """An error that escapes pytest as it tidies up makes Python exit with 1, as a failed test does."""
+    outcome = yield
+    if outcome.excinfo:
+        # exit_causes.py reads this. The notes may be written before or after it.
+        _LOG.with_suffix(".crash").write_text(outcome.excinfo[0].__name__, encoding="utf-8")
+
+
 def pytest_configure(config: pytest.Config) -> None:
     add_marker(config)
     config.pluginmanager.register(Reporter(config, _LOG))
@@ -84,6 +93,7 @@ class Reporter:
         self._files: set[str] = set()
         self._session: pytest.Session | None = None
         self._was_interrupted = False
+        self._failures = 0
         self._write("SessionStart")
 
     @pytest.hookimpl(tryfirst=True)
@@ -113,12 +123,18 @@ class Reporter:
         """A test may take a module out of `sys.modules` before the end."""
         self._files.update(_imported_files())
 
-    def pytest_sessionfinish(self) -> None:
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, Any, None]:
         self._files.update(_imported_files())
         if self._to_controller is not None:
             self._to_controller["qagate_files"] = json.dumps(sorted(self._files))
+        elif vars(session).get("exitstatus") == pytest.ExitCode.TESTS_FAILED:
+            # On the class it reads the same, and a plugin that sets it to 1 again leaves a trace.
+            type(session).exitstatus = vars(session).pop("exitstatus")
+        yield
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self._failures += report.failed
         if not report.passed:
             about = _about(report)
             about["nodeid"] = getattr(report, "qagate_conftest", None) or about["nodeid"]
@@ -126,6 +142,7 @@ class Reporter:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._reached.add(report.nodeid)
+        self._failures += report.failed and not hasattr(report, "wasxfail")
         is_subtest = type(report).__name__.lower() == "subtestreport"
         self._write(
             "SubTestReport" if is_subtest else "TestReport",
@@ -166,15 +183,31 @@ class Reporter:
             status = pytest.ExitCode.INTERRUPTED if self._was_interrupted else session.exitstatus
             # xdist's controller has no items, and knows only that it told its workers to stop.
             is_cut_short = self._was_interrupted and bool(session.shouldfail or session.shouldstop)
-            self._finish(status, stopped_early=bool(left) or is_cut_short)
+            self._finish(status, stopped_early=bool(left) or is_cut_short, cause=self._other_cause(session))
         elif self._file:
             self._file.close()
 
-    def _finish(self, status: int, *, stopped_early: bool) -> None:
+    def _other_cause(self, session: pytest.Session) -> str | None:
+        coverage = self._config.pluginmanager.get_plugin("_cov")
+        options = getattr(coverage, "options", None)
+        floor, total = getattr(options, "cov_fail_under", None), getattr(coverage, "cov_total", None)
+        if floor and total is None and getattr(options, "no_cov_on_fail", False):
+            return f"with --no-cov-on-fail, coverage was not held against its floor of {floor:g}%"
+        # A plugin fails the session by counting a failure of its own, or by setting the status.
+        if session.testsfailed > self._failures:
+            if floor and total is not None and total < floor:
+                return f"coverage is {total:.2f}%, under its floor of {floor:g}%"
+            return "a plugin counted a failure that is no test's"
+        if session.exitstatus != pytest.ExitCode.TESTS_FAILED:
+            return None
+        return "a plugin or a conftest.py also set the exit status" if "exitstatus" in vars(session) else None
+
+    def _finish(self, status: int, *, stopped_early: bool, cause: str | None = None) -> None:
         if self._file:
             # pytest_notes.py reads this. It appears whole or not at all, should pytest be killed.
             draft = Path(self._file.name).with_suffix(".draft")
-            notes = {"stopped_early": stopped_early, "files": sorted(filter(os.path.isabs, self._files))}
+            files = sorted(filter(os.path.isabs, self._files))
+            notes = {"stopped_early": stopped_early, "files": files, "other_cause": cause}
             draft.write_text(json.dumps(notes), encoding="utf-8")
             draft.replace(draft.with_suffix(".notes"))
             self._write("SessionFinish", exitstatus=int(status))

@@ -12,6 +12,7 @@ from qagate.capture.runner_env import is_inherited, value_for, with_module_path,
 from qagate.text.runner_calls import RunnerCall, find_runner, loose_words, read_args
 from qagate.text.runner_flags import GO, PYTEST
 from qagate.text.selection import runners_of, telling_words
+from qagate.text.wrappers import wrapper_of
 
 _PLAYWRIGHT_REPORT = "PLAYWRIGHT_JSON_OUTPUT_FILE"
 
@@ -38,7 +39,10 @@ def ask_for_report(words: Sequence[str], folder: Path, scratch: Path, *, has_own
 
 def env_flags_for(words: Sequence[str]) -> list[str]:
     """The words that qagate's own environment adds to the runner's, as far as they choose tests or stop."""
-    return [
+    wrapper = wrapper_of(words)
+    names = wrapper.variables if wrapper else {}
+    settings = [f"{name}={os.environ[name]}" for name in names if os.getenv(name) and is_inherited(words, name)]
+    return settings + [
         word
         for runner in runners_of(words)
         if runner.variable and is_inherited(words, runner.variable)
@@ -99,6 +103,8 @@ def _vitest(call: RunnerCall, _folder: Path, scratch: Path) -> Asked:
         return Asked(_with_flags(call, *flags), own[-1])
     flags += [] if reporters else ["--reporter=default"]
     flags += [] if "json" in reporters else ["--reporter=json"]
+    own_reporter = shutil.copy(Path(__file__).with_name("vitest_reporter.mjs"), scratch)
+    flags.append(f"--reporter={own_reporter}")
     report = str(scratch / "vitest.json")
     return Asked(_with_flags(call, *flags, f"--outputFile.json={report}"), report)
 

@@ -93,7 +93,9 @@ def _run(project: Project, options: RunOptions) -> tuple[RunOutcome, Exit]:
     with TemporaryDirectory(prefix="qagate-", ignore_cleanup_errors=True) as scratch:
         asked = ask_for_report(command.words, command.folder, Path(scratch), has_own=bool(job.reports))
         slips = _slips(project, options, command, asked)
-        job = replace(job, scratch=Path(scratch), is_slip=slips.is_slip if slips else None)
+        job = replace(job, scratch=Path(scratch))
+        if slips:
+            job = replace(job, is_slip=slips.is_slip, runner=slips.call.runner)
         if asked.report and not job.reports:
             job = replace(job, reports=[(command.folder, asked.report)])
         timeout = suite.timeout if options.timeout is None else options.timeout

@@ -68,7 +68,7 @@ class End(Record):
     tested_nothing: bool = False
     # Its runner gave up at a failure, as with `-x`.
     stopped_early: bool = False
-    # What, beside a failed test, its runner showed to be a cause of its exit code, such as a coverage floor.
+    # What, beside a failed test, caused its exit code or could not be ruled out, such as a coverage floor.
     other_cause: str | None = None
     # The files that it loaded and that are untracked, or tracked and outside its suite's `paths`.
     loaded: tuple[str, ...] = ()

@@ -224,3 +224,41 @@ GO = Runner(
     effects=_effects(matches="-run -skip -short -list", drops="-c -n -h", enters="-C"),
     stops=_flags("-failfast"),
 )
+
+# The wrappers run no test themselves. Their flags choose among environments, sessions or packages.
+TOX = Runner(
+    name="tox",
+    aliases=_aliases("-n=--notest"),
+    switches=_flags("-r -v -q --notest"),
+    valued=_flags("-e --skip-env"),
+    lists=_flags("-m -f"),
+    effects=_effects(picks="-e -m", matches="-f --skip-env", drops="--notest"),
+    stops=frozenset(),
+)
+
+NOX = Runner(
+    name="nox",
+    aliases=_aliases(
+        """-s=--sessions -e=--sessions --session=--sessions -p=--pythons --python=--pythons -t=--tags
+        -k=--keywords -P=--force-pythons --force-python=--force-pythons -l=--list --list-sessions=--list"""
+    ),
+    switches=_flags("-r -R -v -x --install-only --list"),
+    valued=_flags("--keywords"),
+    lists=_flags("--sessions --pythons --tags --force-pythons"),
+    effects=_effects(
+        picks="--sessions --pythons --tags --force-pythons",
+        matches="--keywords",
+        drops="--install-only --list",
+    ),
+    stops=frozenset(),
+)
+
+# pnpm, yarn, bun and turbo share these.
+NPM = Runner(
+    name="npm",
+    aliases=_aliases("-F=--filter -w=--workspace"),
+    switches=_flags("-r --affected"),
+    valued=_flags("--filter --workspace"),
+    effects=_effects(picks="--filter --workspace", drops="--affected"),
+    stops=frozenset(),
+)

@@ -16,16 +16,11 @@ from qagate.text.runner_calls import (
     find_runner,
     looks_like_a_test,
     loose_words,
-    program,
     read_args,
 )
-from qagate.text.runner_flags import GO, JEST, PLAYWRIGHT, PYTEST, VITEST, Effect, Runner
+from qagate.text.runner_flags import GO, PYTEST, Effect, Runner
+from qagate.text.wrappers import is_setting, left_out_by, wrapper_name, wrapper_of
 
-# The tools that hand the words after `--` to a command of the project's, and the runners usual there.
-_WRAPPERS = {
-    **dict.fromkeys(("tox", "nox"), (PYTEST,)),
-    **dict.fromkeys(("npm", "pnpm", "yarn", "bun", "turbo"), (JEST, VITEST, PLAYWRIGHT)),
-}
 # These hand on what follows the script's name, with no `--`.
 _EAGER_WRAPPERS = ("pnpm", "yarn", "bun")
 # Behind a wrapper, these may well be another tool's flags.
@@ -56,9 +51,11 @@ def narrowing(command: str, env_flags: Sequence[str], suite_command: str, *, is_
 # A ledger holds many runs of few commands.
 @lru_cache(maxsize=1024)
 def _narrowing(command: str, env_flags: tuple[str, ...], suite_command: str, is_shard: bool) -> str | None:
-    for runner in runners_of(_folder_and_words(command)[1]):
+    words, suite_words = _folder_and_words(command)[1], _folder_and_words(suite_command)[1]
+    found = list(left_out_by(words, env_flags, suite_words, is_shard=is_shard))
+    for runner in runners_of(words):
         run, suite = _selection(runner, command, env_flags), _selection(runner, suite_command, ())
-        found = list(_filters(runner, run.args, suite.args, is_shard))
+        found += _filters(runner, run.args, suite.args, is_shard)
         if not is_shard:
             found += _paths(runner, run, suite)
         if found:
@@ -93,28 +90,30 @@ def runners_of(words: Sequence[str]) -> list[Runner]:
     if call := find_runner(words):
         return [call.runner]
     named = [runner for runner in (PYTEST, GO) if assigned(words, runner.variable) is not None]
-    return list(dict.fromkeys([*named, *_WRAPPERS.get(_wrapper(words), ())]))
+    return list(dict.fromkeys([*named, *_wrapped(words)]))
 
 
-def _wrapper(words: Sequence[str]) -> str:
-    return next((name for name in map(program, words) if name in _WRAPPERS), "")
+def _wrapped(words: Sequence[str]) -> tuple[Runner, ...]:
+    wrapper = wrapper_of(words)
+    return wrapper.runners if wrapper else ()
 
 
 def _handed_on(words: Sequence[str]) -> Sequence[str]:
     if "--" in words:
         return words[words.index("--") + 1 :]
     scripts = [index for index, word in enumerate(words) if re.match(r"test\b", word)]
-    return words[scripts[0] + 1 :] if scripts and _wrapper(words) in _EAGER_WRAPPERS else ()
+    return words[scripts[0] + 1 :] if scripts and wrapper_name(words) in _EAGER_WRAPPERS else ()
 
 
 def _all_args(runner: Runner, words: Sequence[str], env_flags: Sequence[str]) -> list[Arg]:
     """What the runner is told, its variable's words first, as it reads them."""
     call = find_runner(words)
     own = loose_words(assigned(call.head if call else words, runner.variable) or "")
-    args = [*read_args(runner, env_flags), *read_args(runner, own)]
+    inherited = [word for word in env_flags if not is_setting(word)]
+    args = [*read_args(runner, inherited), *read_args(runner, own)]
     if call and call.runner is runner:
         return [*args, *read_args(runner, call.args)]
-    if not call and runner in _WRAPPERS.get(_wrapper(words), ()):
+    if runner in _wrapped(words):
         return [*args, *filter(_is_unmistakable, read_args(runner, _handed_on(words)))]
     return args
 

@@ -190,7 +190,10 @@ def _fix(case: Case, tally: RunTally, code: str) -> str:
         )
     if code == "run-failed" and _is_quarantined(case, tally):
         if cause := next((end.other_cause for end in tally.ends if end.other_cause), None):
-            return f"a quarantine excuses only its tests, and there is more: {excerpt(cause, case.canaries)}"
+            return (
+                f"a quarantine excuses only its tests, and there is more: {excerpt(cause, case.canaries)}; "
+                "mend that, or, to let it through when a test fails, list 1 in the suite's `tolerate_exit`"
+            )
         if tally.stopped_early:
             return "it gave up at a quarantined failure: let the runner go on to the tests after it"
         return (
