@@ -113,3 +113,14 @@ def test_new_source_beside_reports_is_recorded_as_untracked(repo, pattern):
     repo.put({"e2e/lib/helper.sh": "true", "e2e/junit.xml": GREEN, "out/shot.png": ""})
     run(repo, PASS, reports=[pattern, "out"])
     assert list(rows(repo, "run")[0]["untracked"]) == ["e2e/lib/helper.sh"]
+
+
+def test_a_suite_that_ran_in_a_sparse_checkout_is_told_what_to_check_out(sparse):
+    sparse.policy(gate={"suites": ["unit"]}, suites={"unit": {"command": PASS}})
+    run(sparse, suite="unit")
+    (missing,) = (one for one in sparse.verify(commit="HEAD").findings if one.code == "suite-missing")
+    assert "lacked pkg/b, web" in missing.message
+    assert "git sparse-checkout disable" in missing.fix
+    sparse.git("sparse-checkout", "disable")
+    run(sparse, suite="unit")
+    assert sparse.verify(commit="HEAD").verdict == "PASS"

@@ -66,3 +66,29 @@ def test_a_path_that_leads_nowhere_makes_the_run_incomplete(repo, kind, name):
     repo.policy(files={"out/notes.txt": ""})
     (repo.path / "out/loop").symlink_to("loop")
     assert run(repo, python("pass"), **{kind: [name]}).error
+
+
+@pytest.mark.parametrize(
+    ("pattern", "old", "content", "is_cleared"),
+    [
+        pytest.param(
+            ".qagate/tox/*.xml", ".qagate/tox/py38.xml", GREEN, True, id="a dropped tox environment"
+        ),
+        pytest.param(".qagate/tox/*.xml", ".qagate/tox/py38.xml", "", True, id="a report that was cut"),
+        pytest.param(".nox/*/qagate.xml", ".nox/old/qagate.xml", GREEN, True, id="a dropped nox session"),
+        pytest.param(".qagate/tox/*.xml", ".qagate/e2e.xml", GREEN, False, id="another suite's"),
+        pytest.param("out/*.xml", "out/old.xml", GREEN, False, id="the user's own folder"),
+        pytest.param(".qagate/../out/*.xml", "out/old.xml", GREEN, False, id="a way out of the folder"),
+        pytest.param(
+            ".qagate/*/*",
+            ".qagate/archive/run.jsonl",
+            '{"test": "a", "status": "passed"}',
+            False,
+            id="the archive",
+        ),
+    ],
+)
+def test_a_run_clears_old_reports_only_from_qagates_own_places(repo, pattern, old, content, is_cleared):
+    repo.policy(suites={"unit": {"command": python("pass"), "report": pattern}})
+    run(repo.put({old: content}), suite="unit")
+    assert (repo.path / old).exists() != is_cleared

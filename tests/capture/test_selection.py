@@ -11,6 +11,22 @@ from qagate.text.selection import gives_up, is_known_runner, narrowing, telling_
 # The suite's command, the run's, and the words that narrow it.
 CASES = [
     ("pytest", "pytest -k pay", "-k pay"),
+    ("tox", "uv run tox -re py312", "-e py312"),
+    ("tox", "tox -e ALL -p auto", None),
+    ("tox -e a,b", "tox run -e b,c,a", None),
+    ("tox -e a,b", "tox -e a -- -k pay", "-e a -k pay"),
+    ("tox -e a", "tox", None),
+    ("tox", "tox -m fast --notest", "-m fast --notest"),
+    ("tox", "env TOXENV=lint tox", "TOXENV=lint"),
+    ("tox -e a", "env TOXENV=lint tox -e a", None),
+    ("nox -s tests lint", "nox --session lint tests", None),
+    ("nox -s tests lint", "nox -s lint", "-s lint"),
+    ("nox -s tests", "nox -s tests -p 3.12", "-p 3.12"),
+    ("nox", "uv run -p 3.12 nox -R", None),
+    ("npm test --workspaces", "npm test -w web", "-w web"),
+    ("pnpm -r test", "pnpm --filter web test", "--filter web"),
+    ("pnpm test", "pnpm -w test", None),
+    ("turbo test", "turbo test --affected", "--affected"),
     ("pytest", "uv run python -u -m pytest -m 'not slow'", "-m 'not slow'"),
     ("pytest", "python -m pytest -v", None),
     ("pytest", "pytest -xvkpay", "-kpay"),
@@ -107,8 +123,8 @@ CASES = [
     ("npm test", "cd src && npm test", None),
     ("npm test -- -t pay", "npx jest -t pay", None),
     ("yarn test", "yarn test --grep pay", "--grep pay"),
-    ("tox", "tox -e py -- -k pay", "-k pay"),
-    ("tox", "tox -m unit -- -v tests", None),
+    ("tox -e py", "tox -e py -- -k pay", "-k pay"),
+    ("tox -m unit", "tox -m unit -- -v tests", None),
     ("nox", "python -m nox -- tests/test_a.py::b", "tests/test_a.py::b"),
 ]
 
@@ -142,6 +158,9 @@ def test_a_shard_may_name_paths_but_not_filter(run, words):
         pytest.param("pytest -k all", ["-k", "pay"], None, id="one that the command overrides"),
         pytest.param("pytest", ["-x"], None, id="no filter"),
         pytest.param("go test ./...", ["-short"], "-short", id="go"),
+        pytest.param("tox", ["TOXENV=lint"], "TOXENV=lint", id="tox"),
+        pytest.param("tox -e py", ["TOXENV=lint"], None, id="tox's flag overrides its variable"),
+        pytest.param("nox", ["NOXSESSION=test_a"], "NOXSESSION=test_a", id="nox"),
     ],
 )
 def test_the_environment_narrows_the_suites_own_command(command, flags, words):

@@ -194,3 +194,15 @@ def test_which_run_is_retried(tmp_path, earlier, automatic, asked):
     else:
         with pytest.raises(InputError, match="nothing to retry"):
             with_retry(ran("new"), ledger, any_command=True)
+
+
+@posix_only
+def test_a_wrapper_that_the_environment_narrows_is_partial_until_that_is_unset(repo, monkeypatch):
+    repo.policy(gate={"suites": ["unit"]}, suites={"unit": {"command": "sh tox"}}, files={"tox": "true"})
+    monkeypatch.setenv("TOXENV", "lint")
+    run(repo, suite="unit")
+    (missing,) = (one for one in repo.verify().findings if one.code == "suite-missing")
+    assert missing.fix == "unset TOXENV, and then: qagate run unit"
+    monkeypatch.delenv("TOXENV")
+    run(repo, suite="unit")
+    assert repo.verify().verdict == "PASS"

@@ -59,12 +59,12 @@ def test_a_failure_leaves_no_half_preset(repo):
     assert repo.git("status", "--porcelain") == ""
 
 
-@pytest.mark.parametrize("written", [0, 1], ids=["before the catalog", "before the policy"])
+@pytest.mark.parametrize("written", [1, 2, 3, 4], ids=["the note", ".gitignore", "the catalog", "the policy"])
 def test_a_second_init_finishes_one_that_was_killed(repo, written):
     killed = (
         "import os; from qagate.commands import init\n"
-        f"steps = iter([init.write_whole] * {written} + [lambda *_: os._exit(9)])\n"
-        "init.write_whole = lambda *args: next(steps)(*args)\n"
+        f"steps = iter([os.replace] * {written} + [lambda *_: os._exit(9)])\n"
+        "os.replace = lambda *args: next(steps)(*args)\n"
         "init.start('basic')"
     )
     assert repo.sh(sys.executable, "-c", killed).returncode == 9
@@ -79,7 +79,7 @@ def test_a_failure_puts_the_gitignore_back(repo, monkeypatch):
         raise OSError("no space")
 
     repo.commit({".gitignore": "*.pyc"})
-    monkeypatch.setattr("qagate.commands.init.write_whole", full_disk)
+    monkeypatch.setattr("qagate.world.together.write_whole", full_disk)
     with pytest.raises(OSError, match="no space"):
         start("basic", repo.path)
     assert repo.git("status", "--porcelain") == ""

@@ -1,15 +1,19 @@
 """Tells what a run wrote from what was already there, or was only fetched from an earlier day."""
 
+import os
+import re
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from qagate.model.records import Batch, Item, Notice, Result
 from qagate.model.values import DAY, time_text
-from qagate.world.workspace import real_path
+from qagate.project.evidence import gather, members
+from qagate.world.workspace import Workspace, real_path
 
+_OWN_PLACE = re.compile(r"(^|/)(\.qagate/|\.nox/[^/]+/qagate\.xml$)")
 _TAIL_BYTES = 512
 # Reproducible builds and archives stamp files with 1970 or 1980, which says nothing of their age.
 _EARLIEST_DATE = 1e9
@@ -21,6 +25,27 @@ class _Stamp(NamedTuple):
     size: int
     modified: int
     tail: bytes
+
+
+def clear_own_reports(places: Iterable[tuple[Path, str]], workspace: Workspace) -> None:
+    """Deletes old reports from where `init` has a suite write them, since nobody else would.
+
+    A tox environment that was dropped would otherwise leave one that blocks every later run.
+    """
+    for folder, name in places:
+        if not _OWN_PLACE.search(name):
+            continue
+        with ExitStack() as cleanup:
+            files = gather([name], folder, workspace, cleanup).files
+        # A wide pattern also reaches qagate's archive and decisions. A report that was cut has no adapter.
+        reports = (
+            f for f in files if f.path.suffix == ".xml" or (f.adapter and f.adapter.manifest.is_report)
+        )
+        for path in (path for report in reports for path in members(report)):
+            # A link or a `..` may lead to a file that is the user's.
+            if _OWN_PLACE.search(Path(os.path.relpath(real_path(path), real_path(folder))).as_posix()):
+                with suppress(OSError):
+                    path.unlink()
 
 
 class Leftovers:

@@ -41,7 +41,9 @@ def env_flags_for(words: Sequence[str]) -> list[str]:
     """The words that qagate's own environment adds to the runner's, as far as they choose tests or stop."""
     wrapper = wrapper_of(words)
     names = wrapper.variables if wrapper else {}
-    settings = [f"{name}={os.environ[name]}" for name in names if os.getenv(name) and is_inherited(words, name)]
+    settings = [
+        f"{name}={os.environ[name]}" for name in names if os.getenv(name) and is_inherited(words, name)
+    ]
     return settings + [
         word
         for runner in runners_of(words)

@@ -3,8 +3,7 @@
 import os
 import shlex
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,8 +18,8 @@ from qagate.model.errors import InputError, nearest
 from qagate.model.values import some_of
 from qagate.project.opening import DEFAULT_LEDGER, Folder
 from qagate.text.selection import is_known_runner
-from qagate.world.workspace import POLICY_NAME, Workspace
-from qagate.world.writing import write_whole
+from qagate.world.together import finish_writing, write_together
+from qagate.world.workspace import POLICY_NAME, Workspace, real_path
 
 PRESETS = ("basic", "release", "manual-qa", "agent-eval")
 
@@ -42,6 +41,8 @@ def start(preset: str, cwd: Folder = None) -> Started:
     """Writes all of the preset's files that are absent, or else none."""
     workspace = Workspace(cwd)
     files = preset_files(preset)
+    if finished := finish_writing(workspace.cwd, "init"):
+        return _finished(preset, workspace, finished)
     for name in (POLICY_NAME, "qagate.yml"):
         if os.path.lexists(workspace.cwd / name):
             fix = "edit it, or move it away first; to see a preset, run this in an empty folder"
@@ -60,7 +61,10 @@ def start(preset: str, cwd: Folder = None) -> Started:
         notes.append("Evidence is tied to a commit, so make a first one in a git repository.")
     kept = tuple(name for name in files if os.path.lexists(workspace.cwd / name))
     new = {name: text for name, text in files.items() if name not in kept}
-    _create(workspace.cwd, new, added)
+    contents = {name: _with_lines(workspace.cwd / name, lines) for name, lines in added.items()}
+    # The policy is last, so that no command finds it without the files that it names.
+    contents |= {name: new[name].encode() for name in sorted(new, key=POLICY_NAME.__eq__)}
+    write_together(workspace.cwd, "init", {workspace.cwd / name: data for name, data in contents.items()})
     return Started(
         preset, tuple(new), kept, tuple(notes), tuple(suite.name for suite in suites), tuple(added)
     )
@@ -116,31 +120,15 @@ def _about(suites: Sequence[PlannedSuite], checkout: ProjectFiles) -> Iterator[s
             yield f"`{program}` is not on PATH: install it, or activate the environment that has it."
 
 
-def _create(folder: Path, files: Mapping[str, str], added: Mapping[str, Sequence[str]]) -> None:
-    """Each file appears whole, and the policy last: after a kill, a second `init` finishes the job."""
-    with ExitStack() as undo:
-        for name, lines in added.items():
-            _append(folder / name, lines, undo)
-        for name in sorted(files, key=POLICY_NAME.__eq__):
-            path = folder / name
-            if not path.parent.is_dir():
-                path.parent.mkdir()
-                undo.callback(path.parent.rmdir)
-            undo.callback(path.unlink, missing_ok=True)
-            write_whole(path, files[name].encode())
-        undo.pop_all()
+def _finished(preset: str, workspace: Workspace, paths: Sequence[Path]) -> Started:
+    names = tuple(Path(os.path.relpath(path, real_path(workspace.cwd))).as_posix() for path in paths)
+    suites = tuple(suite.name for suite in planned_suites(Checkout(workspace)))
+    return Started(preset, names, (), ("An earlier `init` was cut short, and this one finished it.",), suites)
 
 
-def _append(path: Path, lines: Sequence[str], undo: ExitStack) -> None:
-    """In place, so that the file keeps its mode and owner, and with the line ends that it has."""
-    is_new = not os.path.lexists(path)
-    with path.open("a+b") as file:
-        file.seek(0)
-        old = file.read()
-        if is_new:
-            undo.callback(path.unlink)
-        else:
-            undo.callback(os.truncate, path, len(old))
-        end = b"\r\n" if b"\r\n" in old else b"\n"
-        gap = end if old and not old.endswith(b"\n") else b""
-        file.write(gap + b"".join(line.encode() + end for line in lines))
+def _with_lines(path: Path, lines: Sequence[str]) -> bytes:
+    """The file's content and these lines, with the line ends that it has."""
+    old = path.read_bytes() if path.exists() else b""
+    end = b"\r\n" if b"\r\n" in old else b"\n"
+    gap = end if old and not old.endswith(b"\n") else b""
+    return old + gap + b"".join(line.encode() + end for line in lines)

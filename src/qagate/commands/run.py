@@ -15,6 +15,7 @@ from qagate.capture import runs
 from qagate.capture.cells import this_os
 from qagate.capture.destination import RunOutcome, chosen_ledger, command_in
 from qagate.capture.ledger import Row
+from qagate.capture.leftovers import clear_own_reports
 from qagate.capture.observing import RunSpec, observed
 from qagate.capture.process import STDERR, Exit, Launch, execute, execute_into
 from qagate.capture.runners import Asked, ask_for_report, env_flags_for
@@ -90,6 +91,8 @@ class _Command(NamedTuple):
 def _run(project: Project, options: RunOptions) -> tuple[RunOutcome, Exit]:
     suite, command = _suite(project, options), _command(project, options)
     job = _job(project, options, command)
+    if not options.reports:
+        clear_own_reports(job.reports, project.workspace)
     with TemporaryDirectory(prefix="qagate-", ignore_cleanup_errors=True) as scratch:
         asked = ask_for_report(command.words, command.folder, Path(scratch), has_own=bool(job.reports))
         slips = _slips(project, options, command, asked)

@@ -63,6 +63,16 @@ def _narrowing(command: str, env_flags: tuple[str, ...], suite_command: str, is_
     return None
 
 
+def variables_behind(command: str, env_flags: Sequence[str]) -> list[str]:
+    """The variables by which the environment narrowed a run."""
+    if not narrowing(command, env_flags, command, is_shard=False):
+        return []
+    names = [word.partition("=")[0] for word in env_flags if is_setting(word)]
+    if len(names) < len(env_flags):
+        names += [runner.variable for runner in runners_of(_folder_and_words(command)[1]) if runner.variable]
+    return names
+
+
 def gives_up(words: Sequence[str], env_flags: Sequence[str]) -> bool:
     """Whether the command's flags make its runner stop at a failure."""
     for runner in runners_of(words):

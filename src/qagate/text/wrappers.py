@@ -19,7 +19,9 @@ class Wrapper(NamedTuple):
 _WRAPPERS = {
     "tox": Wrapper((PYTEST,), TOX, {"TOXENV": "-e", "TOX_SKIP_ENV": "--skip-env"}),
     "nox": Wrapper(
-        (PYTEST,), NOX, {"NOXSESSION": "--sessions", "NOXPYTHON": "--pythons", "NOXFORCEPYTHON": "--force-pythons"}
+        (PYTEST,),
+        NOX,
+        {"NOXSESSION": "--sessions", "NOXPYTHON": "--pythons", "NOXFORCEPYTHON": "--force-pythons"},
     ),
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun", "turbo"), Wrapper((JEST, VITEST, PLAYWRIGHT), NPM)),
 }
@@ -36,7 +38,7 @@ def wrapper_of(words: Sequence[str]) -> Wrapper | None:
 
 
 def is_setting(word: str) -> bool:
-    """Whether one of a run's `env_flags` is a wrapper's variable, such as `TOXENV=lint`, and no runner's word."""
+    """Whether one of a run's `env_flags` is a wrapper's variable, such as `TOXENV=lint`."""
     return word.startswith(_SETTINGS)
 
 

@@ -12,6 +12,7 @@ from qagate.model.finding import Finding
 from qagate.model.matrix import CellIndex
 from qagate.model.values import Pairs, pairs_text, plural
 from qagate.text.redaction import excerpt
+from qagate.text.selection import variables_behind
 
 _COMMAND_CHARS = 200
 
@@ -23,12 +24,14 @@ def missing_suites(case: Case) -> Iterator[Finding]:
         for cell in suite.matrix.cells:
             if (found := counts[cell]) < suite.min_tests and cell not in answered:
                 where = place_text(None, cell)
+                again = run_command(case, (name,), cell) or f"run `{name}`{where}, and pass on its report"
+                why, fix = _why_not(case, name, again)
                 yield Finding(
                     code="suite-missing",
                     subject=name + (f"[{pairs_text(cell)}]" if cell else ""),
                     message=f"the suite `{name}`{where} has {plural(found, 'fresh test')}, "
-                    f"and needs {suite.min_tests:,}{_why_not(case, name)}",
-                    fix=run_command(case, (name,), cell) or f"run `{name}`{where}, and pass on its report",
+                    f"and needs {suite.min_tests:,}{why}",
+                    fix=fix,
                     sources=case.setup.places("suites", name),
                     suites=(name,),
                 )
@@ -76,18 +79,28 @@ def _other_command(case: Case, suite: str, runs: list[RunTally], *, is_swapped: 
     )
 
 
-def _why_not(case: Case, suite: str) -> str:
-    """What keeps the latest run that might have been taken for the suite's from counting."""
-    for tally in reversed(case.results.runs.live):
+def _why_not(case: Case, suite: str, again: str) -> tuple[str, str]:
+    """What keeps the latest run that might have been taken for the suite's from counting.
+
+    With it comes the fix, which is `again` unless a new run would go the same way.
+    """
+    runs = case.results.runs
+    latest = next((one for one in reversed(runs.tallies.values()) if one.suite == suite), None)
+    stale = runs.validity(latest).stale if latest and latest.run.absent else None
+    if latest and stale and stale.fix:
+        return f"; run {latest.run.id} is stale, since {stale.why}", stale.fix
+    for tally in reversed(runs.live):
         if tally.run.suite != suite:
             continue
         if package := tally.input.package_of(tally.run):
-            return f"; run {tally.run.id} belongs to the policy in `{package}`"
+            return f"; run {tally.run.id} belongs to the policy in `{package}`", again
         if tally.void:
-            return f"; run {tally.run.id} was voided"
+            return f"; run {tally.run.id} was voided", again
         if tally.narrowed:
-            return f"; run {tally.run.id} is partial, since it was narrowed by `{tally.narrowed}`"
-    return ""
+            names = variables_behind(tally.run.command or "", tally.run.env_flags)
+            fix = f"unset {' and '.join(names)}, and then: {again}" if names else again
+            return f"; run {tally.run.id} is partial, since it was narrowed by `{tally.narrowed}`", fix
+    return "", again
 
 
 def _cells_answered_by_checks(case: Case, suite: str) -> set[Pairs]:
