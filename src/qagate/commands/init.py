@@ -122,7 +122,7 @@ def _about(suites: Sequence[PlannedSuite], checkout: ProjectFiles) -> Iterator[s
 
 def _finished(preset: str, workspace: Workspace, paths: Sequence[Path]) -> Started:
     names = tuple(Path(os.path.relpath(path, real_path(workspace.cwd))).as_posix() for path in paths)
-    suites = tuple(suite.name for suite in planned_suites(Checkout(workspace)))
+    suites = tuple(suite.name for suite in planned_suites(ProjectFiles(workspace)))
     return Started(preset, names, (), ("An earlier `init` was cut short, and this one finished it.",), suites)
 
 
