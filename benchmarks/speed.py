@@ -11,6 +11,7 @@ from event_inputs import EVENTS_A_TURN, PATTERNS, write_check, write_events
 from gate_inputs import COMMIT, write_junit, write_ledger
 from impact_inputs import write_change
 from measure import best, once
+from ship_inputs import write_build
 from trial_inputs import write_trials
 from wrap_inputs import write_repository
 
@@ -79,6 +80,16 @@ def _wrap(folder: Path) -> tuple[Job, Job]:
     return (["qagate", "run", "--", "true"], folder), (["git", "status"], folder)
 
 
+def _ships(folder: Path) -> tuple[Job, Job]:
+    return (_VERIFY, folder), (["sha256sum", *write_build(folder, 8, 256 << 20)], folder)
+
+
+def _many_shipped(folder: Path) -> tuple[Job, Job]:
+    write_build(folder / "whole", 10_000, 4096)
+    write_build(folder / "tenth", 1000, 4096)
+    return (_VERIFY, folder / "whole"), (_VERIFY, folder / "tenth")
+
+
 WORK = (
     Work("JUnit, 200 cases", partial(_junit, 200, 1), "junitparser", 3.0, 80, repeats=15),
     Work("JUnit, 100,000 cases", partial(_junit, 100_000, 1), "junitparser", 1.25, 100, repeats=7),
@@ -116,6 +127,8 @@ WORK = (
         200,
     ),
     Work("`audit`, 100,000 values of `same` and `per`", _distinct_values, "a tenth of the values", 10.0, 200),
+    Work("`ships`, 2 GiB in 8 files", _ships, "`sha256sum`", 1.2, 80),
+    Work("`ships`, 10,000 files of 4 KiB", _many_shipped, "a tenth of the files", 10.0),
     Work("`impact`, 5,000 scenarios, 50,000 files", _impact, "`verify`", 2.0),
     Work("`run -- true`, 50,000 files", _wrap, "`git status`", None),
 )

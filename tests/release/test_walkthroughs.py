@@ -33,6 +33,14 @@ def test_the_tutorial_ends_with_the_tested_commit_tagged(folder):
     )
 
 
+def test_a_real_wheel_ships_and_an_altered_or_rebuilt_one_does_not(folder):
+    shutil.copytree(ROOT / "examples/wheel", folder.path, dirs_exist_ok=True)
+    folder.git("init", "--quiet")
+    follow(folder.path / "README.md", folder)
+    refused = folder.cli("replay", "release.zip", "--file", *folder.path.glob("dist/*.whl"), expect=2)
+    assert "is not a file that was judged" in refused.stderr
+
+
 def test_a_sign_off_on_two_hosts_lives_and_dies(folder):
     shutil.copytree(ROOT / "examples/two-hosts", folder.path, dirs_exist_ok=True)
     folder.git("init", "--quiet")

@@ -33,7 +33,8 @@ def test_github_gets_annotations_and_a_summary(repo):
     assert error.startswith("::error file=app/report.xml,line=3,title=test-failed%3A suite%3A%3Atest_b::")
     assert "50%25, then: no%0ANext: " in error
     assert repo.text("app/summary.md") == "Earlier\n\n" + repo.text("app/out/a.markdown")
-    assert all("BLOCK" in repo.text(f"app/out/a.{name}") for name in formats.FORMATS)
+    for name in formats.FORMATS:
+        assert ("FAILED" if name == "attestation" else "BLOCK") in repo.text(f"app/out/a.{name}")
 
 
 def test_json_stays_json_under_github(folder):

@@ -35,7 +35,8 @@ def jobs_for(policy: Policy, name: str, cell: Mapping[str, str]) -> Iterator[Pla
     if suite is None or suite.command is None:
         return
     words = [suite.command] if isinstance(suite.command, str) else suite.command
-    keys, outputs = keys_in(words) - {"os", *suite.env}, (*suite.report, *suite.log)
+    keys = keys_in(words) - {"os", *suite.env}
+    outputs = (*suite.report, *suite.log, *suite.produces, *suite.uses)
     # Only whoever cuts the shards knows how many there are. And a key that only names a report is a label.
     if takes_a_shard([*words, *outputs]) or not keys_in(outputs) <= {"os", *suite.env, *keys}:
         return

@@ -9,6 +9,7 @@ from qagate.capture.destination import default_ledger
 from qagate.checks.kind import file_kinds
 from qagate.project.opening import Project
 from qagate.text.command_line import any_filling
+from qagate.world.built import BuiltFiles
 from qagate.world.candidate import CandidateFiles
 from qagate.world.discovery import expand_all, walk
 from qagate.world.repo import Listing
@@ -18,7 +19,7 @@ class Marks(NamedTuple):
     commit: str | None
     # The tracked files as they are on disk, without those that runs write.
     source: Listing
-    # The size and time of each configuration and evidence file.
+    # The size and time of each file of configuration and evidence, and of each built file that is judged.
     files: dict[Path, tuple[int, int]]
 
 
@@ -39,7 +40,13 @@ def marks_of(project: Project) -> Marks:
         source.pop(workspace.repo_path(path) or "", None)
     evidence = (file for path in named for file in (walk(path) if path.is_dir() else [path]))
     config = (workspace.cwd / file.path for file in project.setup.files)
-    return Marks(candidate.id, source, stamps([*evidence, *config]))
+    return Marks(candidate.id, source, stamps([*evidence, *config, *_built(project)]))
+
+
+def _built(project: Project) -> list[Path]:
+    uses = (any_filling(name) for suite in project.setup.policy.suites.values() for name in suite.uses)
+    patterns = {*uses, *(check.name for check in project.gate.ships)}
+    return [path for pattern in patterns for path in BuiltFiles(project.folder).paths(pattern)]
 
 
 def stamps(paths: Iterable[Path]) -> dict[Path, tuple[int, int]]:

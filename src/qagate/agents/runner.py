@@ -121,6 +121,9 @@ class AutoRunner:
                 job.suite, dict(job.env), step.cost, step.closes, ran.run_id, ran.exit_code, ran.error
             )
             result.update(status="ok" if _went_well(done) else "error", content=done)
+        if seen.policy.suites[job.suite].produces:
+            # What ran before it may have used another build.
+            self._done = {one: on for one, on in self._done.items() if not seen.policy.suites[one.suite].uses}
         if ran.error:
             self._spent.incomplete[job] += 1
         else:

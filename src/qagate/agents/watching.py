@@ -129,7 +129,10 @@ class Watcher:
 
 
 def _basis(seen: Observation) -> tuple[object, ...]:
-    return seen.marks.commit, seen.marks.source, seen.decision.inputs, seen.decision.basis.files
+    decision = seen.decision
+    # Another build shows in what ships, or else in the results that it makes stale.
+    of_builds = decision.ships, decision.counts
+    return seen.marks.commit, seen.marks.source, decision.inputs, decision.basis.files, of_builds
 
 
 def _paths(project: Project, before: Marks, after: Marks) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from qagate.capture import ledger, runs
+from qagate.capture.builds import RunFiles
 from qagate.capture.cells import this_os
 from qagate.capture.destination import RunOutcome, files_at, new_transcript, outcome_of
 from qagate.capture.enriching import enriched
@@ -53,6 +54,9 @@ class RunSpec:
     shard: tuple[int, int] | None = None
     reports: Sequence[tuple[Path, str]] = ()
     logs: Sequence[tuple[Path, str]] = ()
+    # The suite's patterns, from the policy's folder.
+    produces: Sequence[str] = ()
+    uses: Sequence[str] = ()
     # Reports that the run writes and qagate does not read.
     other_outputs: Sequence[Path] = ()
     # A folder of qagate's own, whose path would mean nothing in a message.
@@ -89,6 +93,7 @@ class ObservedRun:
         self._source = Snapshot(project, self._reached(), self._named_outputs())
         self._leftovers = Leftovers(file for place in (*job.reports, *job.logs) for file in files_at(*place))
         self._may_change = self._written()
+        self._files = RunFiles(project.folder, job.uses, job.produces)
         run = runs.new_run(
             "observed",
             job.shard,
@@ -101,6 +106,7 @@ class ObservedRun:
             folder=project.setup.folder,
             suite_command=job.suite_command,
             env_flags=list(job.env_flags),
+            used=self._files.used,
             **self._source.fields,
         )
         self.run = runs.with_retry(
@@ -112,12 +118,18 @@ class ObservedRun:
         )
         self._transcript = new_transcript(project, run, job.ledger, dated=False)
 
+    @property
+    def obstacle(self) -> str | None:
+        """Why the command is not to be started. It would fail for want of a build, and that would stand."""
+        return "; ".join(self._files.errors) or None
+
     def finish(self, exit_code: int, error: str | None = None, *, has_started: bool = True) -> RunOutcome:
         """`error` says why the command did not come to its own end."""
         job, errors = self._job, self._transcript.errors
         errors += [error] if error else []
         if changed := self._source.changed_since([*self._may_change, *self._written()]):
             errors.append(f"{some_of(changed)} changed while it ran")
+        produced = self._produced() if has_started else []
         logs = [log for place in job.logs for log in self._logs(*place)]
         suite = self._project.setup.policy.suites.get(job.suite, Suite())
         notes = session_notes(job.scratch)
@@ -130,7 +142,7 @@ class ObservedRun:
             # A build that cleans its folder may have taken the ledger with it.
             if all(run.get("id") != self.run["id"] for run in runs.runs_in(job.ledger)):
                 yield self.run
-            reports = self._fresh_reports(cleanup)
+            reports = self._fresh_reports(cleanup) if has_started else []
             yield from self._reported(reports)
             extent = self._extent(exit_code, notes, has_ended=not error, has_report=bool(reports))
             if is_exit_only:
@@ -139,12 +151,23 @@ class ObservedRun:
             end.update(self._transcript.end(exit_code, suite.tolerate_exit, logs))
             end.update(extent if has_started else {"tested_nothing": True})
             end.update(runs.given({**loaded, "other_cause": self._other_cause(exit_code, reports)}))
+            end.update(runs.given({"produced": produced}))
             yield end
 
         with ExitStack() as cleanup:
             ledger.append(job.ledger, rows(cleanup), self._project.setup.policy.canaries)
         outcome = outcome_of(self._project, job.ledger, self.run, self._transcript, end)
         return replace(outcome, exit_status_only=is_exit_only)
+
+    def _produced(self) -> list[ledger.Row]:
+        retried: ledger.Row = {}
+        if self._job.produces and "retries" in self.run:
+            ends = runs.ends_in(self._job.ledger, self._project.setup.policy.canaries)
+            retried = ends.get(self.run["retries"], {})
+        has_passed = not (retried.get("exit_code") or retried.get("error"))
+        produced = self._files.finish(runs.hashes_in(retried, "produced") if has_passed else {})
+        self._transcript.errors += self._files.errors
+        return produced
 
     def _extent(
         self, exit_code: int, notes: list[SessionNotes], *, has_ended: bool, has_report: bool

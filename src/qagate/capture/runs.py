@@ -44,6 +44,14 @@ def ends_in(ledger: Path, canaries: Sequence[str]) -> dict[str, Row]:
     return {str(row.get("run")): row for row in _frames_in(ledger, canaries) if row["type"] == "end"}
 
 
+def hashes_in(row: Row, field: str) -> dict[str, str]:
+    """The files that a row lists as `used` or `produced`, by path."""
+    # Damage is for `verify` to report.
+    with suppress(TypeError, KeyError):
+        return {str(file["path"]): str(file["sha256"]) for file in row.get(field, ())}
+    return {}
+
+
 def _frames_in(ledger: Path, canaries: Sequence[str]) -> Iterator[Row]:
     """The records that are about a run as a whole."""
     # Damage is for `verify` to report.
@@ -123,6 +131,10 @@ def still_going(ledger: Path) -> set[str]:
 def _is_same_job(one: Row, other: Row, any_command: bool) -> bool:
     # A run that states no folder belongs to every policy.
     if one.get("folder") and other.get("folder") and one["folder"] != other["folder"]:
+        return False
+    used, other_used = (set(hashes_in(run, "used").values()) for run in (one, other))
+    # To test another build is not to try again.
+    if other_used and not used <= other_used:
         return False
     return _job(one) == _job(other) and (any_command or one.get("command") == other.get("command"))
 

@@ -51,6 +51,7 @@ KINDS = (
     ),
     Registration("measures", records={"measure": "value"}),
     Registration("logs", records={"event": "kind"}, reads_files=True),
+    Registration("ships"),
 )
 
 KIND_OF_RECORD = {name: kind for kind in KINDS for name in kind.records}

@@ -26,11 +26,15 @@ def replay(
     commit: Annotated[
         str | None, typer.Option(metavar="ID", help="Require that it is for this commit.")
     ] = None,
+    file: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="Require that it covers a file with this content. Repeatable."),
+    ] = None,
     shown_as: flags.Format = "text",
 ) -> None:
     """Check a sealed bundle, and make its decision again."""
 
-    done = command.replay(bundle, key, commit)
+    done = command.replay(bundle, key, commit, files=file or ())
     if shown_as == "json":
         console.emit_json(done)
     else:
@@ -39,6 +43,7 @@ def replay(
             labelled("decided", f"{done.decision.evaluated_at}; sealed by qagate {done.sealed_by}"),
             labelled("signature", _SIGNATURES[done.signature]),
             labelled("manifest", f"sha256:{done.manifest_sha256}"),
+            *(labelled("covers", name) for name in file or ()),
         ]
         console.show([*report(done.decision), BLANK, *about])
     raise typer.Exit(0 if done.decision.passed else 1)

@@ -1,13 +1,16 @@
 """A decision, with what `auto` must know of each suite's runs in order to choose what to run."""
 
+import glob
 from collections.abc import Callable, Iterator, Mapping
 
 from qagate.commands.verify import examine
 from qagate.engine.decide import decision_of
 from qagate.engine.run_tally import RunTally
+from qagate.engine.used_files import hashes_at
 from qagate.model.matrix import includes
 from qagate.model.values import Pairs, pairs
 from qagate.project.opening import Project
+from qagate.text.command_line import any_filling, filled
 
 # Whether evidence with this suite and env is a job's.
 IsOwn = Callable[[str | None, Mapping[str, str]], bool]
@@ -32,7 +35,17 @@ class SuiteRuns:
         if not runs:
             return False
         last, validity = max(runs, key=lambda run: (run[0].run.time or 0, run[0].run.line or 0))
-        return validity.counts and last.is_complete
+        return validity.counts and last.is_complete and self._has_its_files(last)
+
+    def _has_its_files(self, tally: RunTally) -> bool:
+        """Whether all that it produced is still here, and it used all that is here for it to use."""
+        world, suite = self._case.world, self._case.setup.policy.suites[tally.suite or ""]
+        built = hashes_at(world, map(any_filling, suite.produces))
+        if any(built.get(file.path) != file.sha256 for file in tally.produced):
+            return False
+        env = {name: glob.escape(value) for name, value in {**suite.env, **tally.run.env}.items()}
+        to_use = hashes_at(world, filled(suite.uses, env, tally.run.shard))
+        return set(to_use.values()) <= {file.sha256 for file in tally.run.used}
 
     def has_failure(self, is_own: IsOwn) -> bool:
         """Whether such a run failed on this source, even if it was cut short."""

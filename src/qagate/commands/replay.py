@@ -3,6 +3,7 @@
 import hashlib
 import os
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -19,13 +20,14 @@ from qagate.model.decision import RULES_REVISION, Basis, Candidate, Decision, Fi
 from qagate.model.errors import InputError, Unreadable
 from qagate.model.policy import Gate
 from qagate.model.setup import Role, Setup
-from qagate.model.values import parse_object_id, parse_time, same_id
+from qagate.model.values import parse_object_id, parse_time, same_id, some_of
 from qagate.project.evidence import EvidenceFile
 from qagate.project.inputs import digest_of, long_ledger, read_items, row_check_for
 from qagate.project.opening import Folder
 from qagate.store import bundle, decisions, sealed, signing
 from qagate.store.bundle import Bundle, refusal
 from qagate.views.reproduction import differences
+from qagate.world.artifacts import sha256_of
 from qagate.world.recorded import recorded_world
 from qagate.world.workspace import Workspace
 
@@ -44,9 +46,13 @@ class Replay:
 
 
 def replay(
-    path: str | os.PathLike[str], key: str | None = None, commit: str | None = None, cwd: Folder = None
+    path: str | os.PathLike[str],
+    key: str | None = None,
+    commit: str | None = None,
+    cwd: Folder = None,
+    files: Iterable[str] = (),
 ) -> Replay:
-    """Raises InputError if it is altered, not reproducible, wrongly signed or for another commit."""
+    """Raises InputError if it is altered, not reproducible, wrongly signed, or for other code or files."""
     here = Workspace(cwd).cwd
     with bundle.opened(here / path) as packed, tempfile.TemporaryDirectory(prefix="qagate-") as folder:
         if key is not None:
@@ -67,6 +73,8 @@ def replay(
         raise refusal("has been altered: its signed statement does not describe its decision")
     if commit is not None:
         _check_commit(now.candidate, commit)
+    for name in files:
+        _check_file(now, here, name)
     digest = hashlib.sha256(packed.manifest).hexdigest()
     return Replay(
         now.verdict, "verified" if key else "unchecked" if claim else "none", digest, sealed_by, now
@@ -84,6 +92,23 @@ def _check_commit(candidate: Candidate, wanted: str) -> None:
     if candidate.dirty:
         raise InputError(
             f"the bundle is for {wanted} with uncommitted edits, and not for that commit", fix=fix
+        )
+
+
+def _check_file(decision: Decision, here: Path, name: str) -> None:
+    """By its content alone, since a download may have any name."""
+    path = here / name
+    if not path.is_file():
+        raise InputError(f"--file: there is no file at {name}", fix="name each file, and not its folder")
+    try:
+        digest = sha256_of(path)
+    except OSError as error:
+        raise InputError(f"--file: {name} cannot be read: {error.strerror}", fix="check the path") from None
+    if all(file.sha256 != digest for file in decision.ships):
+        covered = some_of([file.path for file in decision.ships]) if decision.ships else "no file"
+        raise InputError(
+            f"{name} (sha256:{digest}) is not a file that was judged; the decision covers {covered}",
+            fix="do not ship it on this bundle's word; use the file that was judged, or its own bundle",
         )
 
 

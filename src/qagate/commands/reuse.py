@@ -14,7 +14,7 @@ from qagate.engine.case import Case
 from qagate.engine.freshness import SourceChanges, Tested
 from qagate.engine.world import source_of
 from qagate.model.records import Batch, Item, Result, Run
-from qagate.model.values import pairs
+from qagate.model.values import pairs, some_of
 from qagate.project.opening import Project
 from qagate.store.outgoing import LeftOut, is_own
 from qagate.world.artifacts import artifact_state
@@ -50,7 +50,9 @@ def reuse(project: Project, store: SharedStore, runs: Iterable[SharedRun]) -> Re
         except ValueError as error:
             reused.damaged.append(DamagedRun(one.day, one.key, str(error)))
             continue
-        if _has_failed(one) or _has_its_files(one, records, ledger.parent):
+        if paths := case.validity_rules.used_files.replaced(one.run.suite, one.run):
+            reused.left_out.append(LeftOut(one.run, f"it used another build of {some_of(paths)}"))
+        elif _has_failed(one) or _has_its_files(one, records, ledger.parent):
             usable.append(one)
         else:
             reused.left_out.append(LeftOut(one.run, "its artifacts or logs did not travel"))

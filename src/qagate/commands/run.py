@@ -106,11 +106,12 @@ def _run(project: Project, options: RunOptions) -> tuple[RunOutcome, Exit]:
         if options.output_to_stderr:
             launch = replace(launch, stdin=subprocess.DEVNULL, stdout=STDERR)
         with observed(project, job) as observation:
-            ending = (
-                execute_into(launch, asked.report, asked.shown)
-                if asked.report and asked.shown
-                else execute(launch)
-            )
+            if observation.obstacle:
+                ending = Exit(1, observation.obstacle, has_started=False)
+            elif asked.report and asked.shown:
+                ending = execute_into(launch, asked.report, asked.shown)
+            else:
+                ending = execute(launch)
             if slips:
                 slips.drop_false_failures(Path(scratch))
             return observation.finish(ending.code, ending.error, has_started=ending.has_started), ending
@@ -153,11 +154,14 @@ def _slips(project: Project, options: RunOptions, command: _Command, asked: Aske
 def _job(project: Project, options: RunOptions, command: _Command) -> RunSpec:
     suite = _suite(project, options)
 
+    def patterns(own: Sequence[str], key: str) -> Sequence[str]:
+        env = {name: glob.escape(value) for name, value in _env(project, options).items()}
+        return filled(own, env, options.shard, what=f"the `{key}`")
+
     def placed(given: Sequence[str], own: Sequence[str], key: str) -> list[tuple[Path, str]]:
         if given:
             return [(project.workspace.cwd, name) for name in given]
-        env = {name: glob.escape(value) for name, value in _env(project, options).items()}
-        return [(project.folder, name) for name in filled(own, env, options.shard, what=f"the `{key}`")]
+        return [(project.folder, name) for name in patterns(own, key)]
 
     return RunSpec(
         ledger=chosen_ledger(project, options.ledger),
@@ -170,6 +174,8 @@ def _job(project: Project, options: RunOptions, command: _Command) -> RunSpec:
         shard=options.shard,
         reports=placed(options.reports, suite.report, "report"),
         logs=placed(options.logs, suite.log, "log"),
+        produces=patterns(suite.produces, "produces"),
+        uses=patterns(suite.uses, "uses"),
         suite_command=command.from_policy,
         env_flags=command.env_flags,
         is_retry=options.is_retry,

@@ -7,7 +7,7 @@ from qagate.engine.request import Input
 from qagate.engine.world import PastRun, RunKey, Source, source_of
 from qagate.model.location import Location
 from qagate.model.policy import Policy
-from qagate.model.records import CheckRecord, End, FoldedResults, Run, Void
+from qagate.model.records import Artifact, CheckRecord, End, FoldedResults, Run, Void
 from qagate.model.values import pairs, plural
 from qagate.text.command_line import suite_line, words_of
 from qagate.text.secrets import redact
@@ -86,6 +86,10 @@ class RunTally:
     @property
     def loaded(self) -> tuple[str, ...]:
         return tuple(path for end in self.ends for path in end.loaded)
+
+    @property
+    def produced(self) -> tuple[Artifact, ...]:
+        return tuple(file for end in self.ends for file in end.produced)
 
     @property
     def job(self) -> tuple[object, ...]:

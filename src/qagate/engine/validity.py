@@ -8,6 +8,7 @@ from qagate.engine.checkouts import with_absence
 from qagate.engine.freshness import Freshness, Shortfall, SourceChanges, Tested
 from qagate.engine.request import Input, Request
 from qagate.engine.run_tally import RunTally
+from qagate.engine.used_files import UsedFiles
 from qagate.engine.world import FileComparison, World, run_of, source_of
 from qagate.model.facts import fact_is
 from qagate.model.records import Record, Result, Run, Signal
@@ -80,6 +81,7 @@ class ValidityRules:
         self._signals = signals
         self._origins: dict[tuple[str, Run | None, str | None], _Origin] = {}
         self._runs, self._suites_left_out = runs, request.suites_left_out
+        self.used_files = UsedFiles(request.setup.policy, world, runs)
         committed_at = request.candidate.committed_at
         self._candidate_time = parse_time(committed_at) if committed_at else None
         max_age = self._gate.max_age
@@ -96,6 +98,7 @@ class ValidityRules:
             aged = self._freshness.shortfall(origin.changes, tested)
             if aged and self._lenient.shortfall(origin.lenient_changes, tested):
                 stale, aged = with_absence(aged, run_of(record)), None
+        stale = stale or self._other_build(record)
         aged = aged or self._age(record.time, scenario)
         unverified = self._set_aside(source, record) or self._unverified(record, origin is None)
         return Validity(stale, aged, unverified, origin is None)
@@ -105,7 +108,8 @@ class ValidityRules:
         origin = self._origin(run)
         if origin is None or self._own_fault(source, run, origin):
             return False
-        return not self._freshness.shortfall(origin.changes, self._tested(source, run, scenario))
+        tested = self._tested(source, run, scenario)
+        return not (self._freshness.shortfall(origin.changes, tested) or self._other_build(run))
 
     def comparison(self, record: Record) -> FileComparison | None:
         """Every file in which the candidate differs from the record's source; None with no provenance."""
@@ -132,6 +136,10 @@ class ValidityRules:
     def _tested(self, source: Input, record: Record, scenario: str | None) -> Tested:
         tally = self._tally_of(record)
         return Tested(scenario, source.suite_of(record), tally.loaded if tally else (), _is_manual(record))
+
+    def _other_build(self, record: Record) -> Shortfall | None:
+        run = run_of(record)
+        return self.used_files.shortfall(run) if run and run.used else None
 
     def _set_aside(self, source: Input, record: Record) -> Shortfall | None:
         tally = self._tally_of(record)

@@ -58,6 +58,14 @@ class ArtifactState(NamedTuple):
     problem: str | None = None
 
 
+class BuiltFile(NamedTuple):
+    """Its path is from the policy's folder. It has a hash, or else a problem."""
+
+    path: str
+    sha256: str | None
+    problem: str | None = None
+
+
 class RunKey(NamedTuple):
     """Where a run of the past is kept."""
 
@@ -143,6 +151,9 @@ class World(Protocol):
 
     def artifact(self, input_path: str, path: str) -> ArtifactState:
         """An artifact, by its path from the folder of the input that names it."""
+
+    def built(self, pattern: str) -> tuple[BuiltFile, ...]:
+        """The files on disk that a pattern of `produces`, `uses` or `ships` matches."""
 
     def differ(self, sources: tuple[Source, ...], path: str) -> tuple[bool, ...]:
         """For each source, whether it is sure to be stale by this one file.

@@ -13,6 +13,7 @@ from qagate.model.logs import LogCheck, LogFormat
 from qagate.model.matrix import NO_MATRIX, MatrixField
 from qagate.model.measures import MeasureCheck
 from qagate.model.rules import CatalogRule
+from qagate.model.ships import ShipPattern
 
 if TYPE_CHECKING:
     RecordType = str
@@ -36,6 +37,8 @@ class Suite(Section):
     command: Annotated[str | tuple[str, ...] | None, Parsed(_parse_command, _COMMAND)] = None
     report: Names = ()
     log: Names = ()
+    produces: Names = ()
+    uses: Names = ()
     paths: Names = ()
     level: Name | None = None
     env: dict[str, Name] = field(default_factory=dict)
@@ -83,6 +86,7 @@ class Gate(Section):
     evals: tuple[EvalCheck, ...] = ()
     measures: tuple[MeasureCheck, ...] = ()
     logs: tuple[LogCheck, ...] = ()
+    ships: Many[ShipPattern] = ()
 
     @property
     def checks_by_kind(self) -> list[tuple[Registration, tuple[Check, ...]]]:

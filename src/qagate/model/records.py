@@ -55,6 +55,8 @@ class Run(Record):
     env_flags: tuple[str, ...] = ()
     # Only if its policy was not committed, since git cannot then say what that was.
     fixed_checks: FixedChecks = field(default_factory=dict)
+    # The files of its suite's `uses` as it began, with paths from its policy's folder.
+    used: tuple[Artifact, ...] = ()
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -64,6 +66,8 @@ class End(Record):
     error: str | None = None
     # The audit logs that the run wrote, with paths relative to the ledger.
     logs: tuple[Artifact, ...] = ()
+    # The files of its suite's `produces` that it wrote, with paths from its policy's folder.
+    produced: tuple[Artifact, ...] = ()
     # Its command could not start, or its runner reported a usage error or that no test was selected.
     tested_nothing: bool = False
     # Its runner gave up at a failure, as with `-x`.

@@ -61,7 +61,7 @@ def build_request(
             evidence_paths=evidence_paths,
             check_files=check_files,
         )
-        world = LiveWorld(workspace, candidate, setup, maker.ledgers)
+        world = LiveWorld(workspace, candidate, setup, maker.ledgers, project.folder)
         yield Prepared(request, world, candidate, gathered.files)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from qagate.model.decision import Decision
 
-FORMATS = ("text", "json", "markdown", "junit", "sarif", "html")
+FORMATS = ("text", "json", "markdown", "junit", "sarif", "html", "attestation")
 
 
 def render(decision: Decision, name: str) -> str:

@@ -13,20 +13,14 @@ import orjson
 from qagate.model.decision import Decision
 from qagate.model.errors import InputError
 from qagate.store.bundle import MANIFEST, refusal
+from qagate.views.subjects import STATEMENT_TYPE, subjects
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
-STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 PREDICATE_TYPE = "urn:qagate:decision:v1"
-_FULL_ID_LENGTHS = (40, 64)
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError)
 
 
 def statement(decision: Decision, manifest: bytes) -> dict[str, Any]:
-    candidate = decision.candidate
-    subjects = [_manifest_subject(manifest)]
-    # With uncommitted edits, what was judged is not that commit, and nothing may be claimed of it.
-    if len(candidate.commit or "") in _FULL_ID_LENGTHS and not candidate.dirty:
-        subjects.insert(0, {"name": "commit", "digest": {"gitCommit": candidate.commit}})
     predicate = {
         "verdict": decision.verdict,
         "gate": decision.gate,
@@ -37,7 +31,7 @@ def statement(decision: Decision, manifest: bytes) -> dict[str, Any]:
     }
     return {
         "_type": STATEMENT_TYPE,
-        "subject": subjects,
+        "subject": subjects(decision, _manifest_subject(manifest)),
         "predicateType": PREDICATE_TYPE,
         "predicate": predicate,
     }

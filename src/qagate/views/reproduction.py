@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from qagate.model.decision import Candidate, Decision, FileRecord, InputRecord
+from qagate.model.ships import ShippedFile
+
+_Files = Iterable[FileRecord | InputRecord | ShippedFile]
 
 
-def changed_files(
-    then: Iterable[FileRecord | InputRecord], now: Iterable[FileRecord | InputRecord]
-) -> Iterator[str]:
+def changed_files(then: _Files, now: _Files) -> Iterator[str]:
     before, after = ({file.path: file.sha256 for file in files} for files in (then, now))
     for path in sorted(before.keys() | after.keys()):
         if path not in after:
@@ -22,6 +23,7 @@ def changed_files(
 def differences(then: Decision, now: Decision) -> Iterator[str]:
     """Each as a clause: first in what was judged, and then in the outcome."""
     yield from changed_files((*then.basis.files, *then.inputs), (*now.basis.files, *now.inputs))
+    yield from changed_files(then.ships, now.ships)
     facts = (
         ("the candidate", _candidate(then.candidate), _candidate(now.candidate)),
         ("the gate", then.gate, now.gate),

@@ -26,13 +26,13 @@ def expand_all(names: Iterable[str], folder: Path) -> list[Path]:
     return [path for name in names for path in expand(name, folder)]
 
 
-def walk(top: Path) -> Iterator[Path]:
+def walk(top: Path, skipped: frozenset[str] = _NEVER_ENTERED) -> Iterator[Path]:
     """Every file under a folder, and every folder that cannot be listed."""
     unlisted: list[OSError] = []
     visited: set[str] = set()
     for folder, inner, names in os.walk(top, onerror=unlisted.append, followlinks=True):
         real = os.path.realpath(folder)
-        inner[:] = [] if real in visited else sorted(set(inner) - _NEVER_ENTERED)
+        inner[:] = [] if real in visited else sorted(set(inner) - skipped)
         if real not in visited:
             yield from (Path(folder, name) for name in sorted(names))
         visited.add(real)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import TypeVar
 
 import orjson
@@ -26,6 +27,7 @@ from qagate.text import patterns as source_patterns
 from qagate.text.folders import with_folders
 from qagate.world import diffs, revisions
 from qagate.world.artifacts import artifact_state
+from qagate.world.built import BuiltFiles
 from qagate.world.candidate import CandidateFiles, assumed_mode, blob, differences
 from qagate.world.entries import changed_scenarios, changed_suites
 from qagate.world.past_files import Ledgers, PastFiles
@@ -39,7 +41,12 @@ _Versions = list[Fetched | None]
 
 class LiveWorld:
     def __init__(
-        self, workspace: Workspace, candidate: CandidateFiles, setup: Setup, ledgers: Ledgers | None = None
+        self,
+        workspace: Workspace,
+        candidate: CandidateFiles,
+        setup: Setup,
+        ledgers: Ledgers | None = None,
+        policy_folder: Path | None = None,
     ) -> None:
         self._workspace, self._candidate, self._setup = workspace, candidate, setup
         self._repo = workspace.repo
@@ -47,6 +54,7 @@ class LiveWorld:
         self.earlier_runs, self.results, self.records = past.earlier_runs, past.results, past.records
         self._files = SourceFiles(candidate)
         self.resolve = self._files.resolve
+        self.built = BuiltFiles(policy_folder or workspace.cwd).matching
         # Many runs share a commit, and `entry_changes` starts from a comparison already made.
         self._find = cache(self._find_object)
         self._listing = lru_cache(maxsize=2)(self._read_listing)

@@ -94,6 +94,7 @@ class RunRow(Inherited, total=False):
     suite_command: str
     env_flags: Many[str]
     fixed_checks: FixedChecks
+    used: list[ArtifactRow]
 
 
 class ResultRow(RecordRow, total=False):
@@ -122,6 +123,7 @@ class EndRow(Inherited, total=False):
     records: Annotated[StrictInt, Field(ge=0)]
     error: str
     logs: list[ArtifactRow]
+    produced: list[ArtifactRow]
     tested_nothing: StrictBool
     stopped_early: StrictBool
     other_cause: str
@@ -178,8 +180,12 @@ def _result(scenario: tuple[str, ...] = (), artifacts: Any = None, **fields: Any
     return result
 
 
-def _end(logs: Any = None, **fields: Any) -> End:
-    return End(logs=_artifacts(logs), **fields)
+def _run(used: Any = None, **fields: Any) -> Run:
+    return Run(used=_artifacts(used), **fields)
+
+
+def _end(logs: Any = None, produced: Any = None, **fields: Any) -> End:
+    return End(logs=_artifacts(logs), produced=_artifacts(produced), **fields)
 
 
 def _signal(scenario: tuple[str, ...] = (), **fields: Any) -> Signal:
@@ -196,7 +202,7 @@ def _first_signal(scenario: tuple[str, ...], **fields: Any) -> Signal:
     return signal
 
 
-RUN = RowType(RunRow, Run)
+RUN = RowType(RunRow, _run)
 RESULT = RowType(ResultRow, _result)
 END = RowType(EndRow, _end)
 VOID = RowType(VoidRow, lambda run, **fields: Void(run_id=run, **fields))
