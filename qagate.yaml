@@ -6,9 +6,17 @@ suites:
   tests:
     command: pytest -n auto
     min_tests: 1500
+  wheel:
+    command: python -m build --wheel --no-isolation --outdir build/wheel
+    produces: [build/wheel/*]
+  smoke:
+    command: python scripts/smoke_wheel.py
+    needs: [wheel]
+    uses: [build/wheel/*.whl]
 gates:
   release:
     require: [P0, P1]
-    suites: [tests]
+    suites: [tests, wheel, smoke]
+    ships: [build/wheel/*]
     provenance: observed
     flaky: block

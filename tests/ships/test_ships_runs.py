@@ -233,5 +233,6 @@ def test_a_slices_attestation_is_not_the_gates(repo):
 
 def test_an_attestation_among_the_evidence_is_passed_over(release):
     release.put({"out/vsa.json": formats.render(release.verify(), "attestation")})
-    decision = release.verify("run.jsonl", "out")
+    (release.path / "run.jsonl").rename(release.path / "out/run.jsonl")
+    decision = release.verify("out")
     assert (decision.passed, decision.passed_over) == (True, ("out/vsa.json",))
