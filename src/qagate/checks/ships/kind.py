@@ -28,7 +28,7 @@ class Ships(CheckKind[ShipCheck, Sequence[ShippedFile]]):
                     findings += builds.objections(file, places)
                     if file.sha256:
                         shipped[file.path] = builds.shipped(file.path, file.sha256)
-            results.append(CheckResult(check.name, None, None, tuple(findings), places[0]))
+            results.append(CheckResult(check.name, None, None, tuple(findings), places[0], is_test=False))
         return Checked(results, tuple(shipped[path] for path in sorted(shipped)))
 
     def lines(self, figures: Sequence[ShippedFile]) -> list[Line]:
