@@ -50,6 +50,14 @@ KINDS = (
         follows_records=True,
     ),
     Registration("measures", records={"measure": "value"}),
+    Registration(
+        "scans",
+        records={"scan": "tool"},
+        adapters=("sarif",),
+        follows_records=True,
+        has_optional_files=True,
+        suffixes=(".sarif",),
+    ),
     Registration("logs", records={"event": "kind"}, reads_files=True),
     Registration("ships"),
 )

@@ -189,6 +189,9 @@ class World(Protocol):
     def resolve(self, paths: tuple[str, ...], place: ReportPlace) -> tuple[tuple[str, ...], ...] | None:
         """For each path in a report, the candidate's files that it may mean. None with no git."""
 
+    def line_digests(self, lines: tuple[tuple[str, tuple[int, ...]], ...]) -> tuple[tuple[str, ...], ...]:
+        """For some lines of some of the candidate's files, `line_digest` of each; empty if it lacks one."""
+
     def renames(self, start: str) -> tuple[tuple[str, str], ...]:
         """The old and the new name of each file that has moved since a commit."""
 

@@ -17,6 +17,7 @@ from qagate.model.logs import LogFigures
 from qagate.model.measures import MeasureFigures
 from qagate.model.options import Options
 from qagate.model.records import Artifact
+from qagate.model.scans import ScanFigures
 from qagate.model.ships import ShippedFile
 from qagate.model.values import Status
 
@@ -259,6 +260,7 @@ class Decision:
     comparison: ComparisonFigures | None = None
     evals: Mapping[str, EvalFigures] = field(default_factory=dict)
     measures: tuple[MeasureFigures, ...] = ()
+    scans: Mapping[str, ScanFigures] = field(default_factory=dict)
     logs: Mapping[str, LogFigures] = field(default_factory=dict)
     ships: tuple[ShippedFile, ...] = ()
     basis: Basis

@@ -13,6 +13,7 @@ from qagate.model.logs import LogCheck, LogFormat
 from qagate.model.matrix import NO_MATRIX, MatrixField
 from qagate.model.measures import MeasureCheck
 from qagate.model.rules import CatalogRule
+from qagate.model.scans import ScanCheck
 from qagate.model.ships import ShipPattern
 
 if TYPE_CHECKING:
@@ -85,6 +86,7 @@ class Gate(Section):
     since: Name = "v*"
     evals: tuple[EvalCheck, ...] = ()
     measures: tuple[MeasureCheck, ...] = ()
+    scans: tuple[ScanCheck, ...] = ()
     logs: tuple[LogCheck, ...] = ()
     ships: Many[ShipPattern] = ()
 

@@ -1,5 +1,6 @@
 """Which tracked file a path in a tool's report means. Where two could be meant, it gives both."""
 
+import hashlib
 import posixpath
 import re
 from collections import defaultdict
@@ -96,6 +97,11 @@ class PathResolver:
         for file in self._files:
             found[_name(file)].append(file)
         return found
+
+
+def line_digest(text: bytes) -> str:
+    """Knows a line again after it has been moved or indented. It is too short to give the line away."""
+    return hashlib.blake2b(b"".join(text.split()), digest_size=6).hexdigest()
 
 
 def _plain(path: str) -> str:

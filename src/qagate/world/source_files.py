@@ -1,5 +1,6 @@
 """The files of the candidate, or of what a run tested, as a tool's report refers to them."""
 
+import codecs
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -7,7 +8,7 @@ from contextlib import suppress
 from functools import cache, cached_property
 
 from qagate.model.limits import WHOLE_FILE_BYTES
-from qagate.text.report_paths import PathResolver, ReportPlace
+from qagate.text.report_paths import PathResolver, ReportPlace, line_digest
 from qagate.world.candidate import CandidateFiles, blob
 from qagate.world.objects import Objects
 from qagate.world.workspace import name_text
@@ -36,6 +37,14 @@ class SourceFiles:
         # git answers "missing" to an id of zeros.
         ids = [blob(files.listing, path) or "0" * 40 for path in paths]
         return Objects(files.repo).read(ids, "blob", WHOLE_FILE_BYTES)
+
+    def line_digests(self, lines: Sequence[tuple[str, Sequence[int]]]) -> tuple[tuple[str, ...], ...]:
+        """For each file and its line numbers, `line_digest` of each line; empty if there is no such line."""
+        found = []
+        for (_, numbers), content in zip(lines, self.read([path for path, _ in lines]), strict=True):
+            own = content.removeprefix(codecs.BOM_UTF8).split(b"\n") if content else []
+            found.append(tuple(line_digest(own[one - 1]) if 0 < one <= len(own) else "" for one in numbers))
+        return tuple(found)
 
     def _from_disk(self, path: str) -> bytes | None:
         if self._files.repo and path in self._names:

@@ -1,0 +1,1 @@
+"""Scans: what linters and security scanners found, from SARIF."""
