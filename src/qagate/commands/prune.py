@@ -137,8 +137,8 @@ def _reasons(project: Project, paths: list[Path]) -> dict[Path, dict[int, Reason
     # All the evidence is read, since which files are evidence bears on what is stale.
     names = [*(project.folder / name for name in project.evidence), *paths]
     options = Options(inputs=tuple(_from_cwd(project, name) for name in names))
-    with prepare(replace(_with_every_check(project), options=options)) as prepared:
-        case = Case(replace(prepared.request, base=None), prepared.world, judge_of)
+    with prepare(replace(_with_every_check(project), options=options, has_base=False)) as prepared:
+        case = Case(prepared.request, prepared.world, judge_of)
     path_of = {
         source: real_path(file.path)
         for source, file in zip(prepared.request.inputs, prepared.files, strict=True)

@@ -11,7 +11,7 @@ from qagate.checks.kind import judge_of
 from qagate.commands.replay import replay
 from qagate.commands.verify import prepare
 from qagate.engine.decide import decide
-from qagate.engine.request import CheckFiles, Input
+from qagate.engine.request import Base, CheckFiles, Input
 from qagate.engine.world import Answers, remembering
 from qagate.model.decision import Decision, FileRecord
 from qagate.model.errors import InputError
@@ -61,7 +61,7 @@ def seal(decision: Decision, path: str, key: str | None = None, cwd: Folder = No
 
 
 def _reopen(decision: Decision, here: Workspace) -> Project:
-    """The project, with options that ask about the same candidate even if HEAD has moved on."""
+    """The project, with options that ask about the same candidate and base, though HEAD has moved on."""
     options, candidate = decision.basis.options, decision.candidate
     if STDIN in options.inputs:
         fix = "save the evidence to a file, run `qagate verify` on that, and seal again"
@@ -75,7 +75,8 @@ def _reopen(decision: Decision, here: Workspace) -> Project:
     )
     now = (FileRecord(file.path, file.sha256) for file in project.setup.files)
     _refuse_if_any(changed_files(decision.basis.files, now))
-    return replace(project, options=pinned)
+    base = decision.comparison["base"] if decision.comparison else None
+    return replace(project, options=pinned, pinned_base=Base(base["name"], base["commit"]) if base else None)
 
 
 def _refuse_if_any(changes: Iterable[str]) -> None:

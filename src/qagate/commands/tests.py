@@ -13,10 +13,10 @@ from qagate.views.listing import listed_tests, worst_first
 
 def list_tests(project: Project, glob: str | None = None, filters: Collection[str] = ()) -> list[ListedTest]:
     """A test must pass every one of `filters`: failed, skipped, flaky and unlinked."""
-    with prepare(project) as prepared:
+    with prepare(replace(project, has_base=False)) as prepared:
         for source in prepared.request.inputs:
             source.keeps_names = True
-        case = Case(replace(prepared.request, base=None), prepared.world, judge_of)
+        case = Case(prepared.request, prepared.world, judge_of)
         tests = [test for test in listed_tests(case, glob or "*") if _traits(test).issuperset(filters)]
     return worst_first(tests) if "flaky" in filters else tests
 

@@ -1,6 +1,6 @@
 """How the engine meets a kind of check. Each check ends as one ordinary result, plus findings of its own."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -13,6 +13,7 @@ from qagate.engine.request import Input, Request
 from qagate.engine.run_tally import RunTally
 from qagate.engine.tally import HeldRecord
 from qagate.engine.validity import Validity, ValidityRules
+from qagate.engine.ways_out import without_gone_scratch
 from qagate.engine.world import World, source_of
 from qagate.model.finding import Finding
 from qagate.model.location import Location
@@ -44,7 +45,7 @@ class CheckCase(NamedTuple):
     request: Request
     # The records of every kind, and the runs that hold them.
     records: Sequence[HeldRecord]
-    runs: Iterable[RunTally]
+    runs: Collection[RunTally]
     validity_rules: ValidityRules
     world: World
     past: Past
@@ -100,7 +101,8 @@ def run_checks(case: CheckCase, judge_of: JudgeOf) -> dict[str, Checked]:
     named = {kind.key for kind, _ in asked}
     checked = {}
     for kind, checks in (*asked, *((kind, ()) for kind in _following(case) if kind.key not in named)):
-        checked[kind.key] = judge_of(kind)(checks, case._replace(key=kind.key))
+        runs = without_gone_scratch(case.runs, case.validity_rules) if kind.follows_base else case.runs
+        checked[kind.key] = judge_of(kind)(checks, case._replace(key=kind.key, runs=runs))
         # A check that gave no result would pass in silence.
         assert not checks or len(checked[kind.key].results) == len(checks), kind.key
     return checked

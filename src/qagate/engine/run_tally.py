@@ -103,6 +103,13 @@ class RunTally:
     def is_same_command(self, other: "RunTally") -> bool:
         return (self.run.command, self.run.env_flags) == (other.run.command, other.run.env_flags)
 
+    def narrowed_from(self, other: "RunTally") -> str | None:
+        """The words by which it selects fewer tests than the other did, whatever the policy says."""
+        run, command = self.run, other.run.command
+        if not (run.command and command) or self.is_same_command(other):
+            return None
+        return narrowing(run.command, run.env_flags, command, is_shard=run.shard is not None)
+
     def does_all_of(self, other: "RunTally") -> bool:
         """Of two runs of one job, where this one is whole."""
         return self.has_suite_command or self.run.command == other.run.command

@@ -16,6 +16,9 @@ from qagate.engine.validity import Validity, ValidityRules
 from qagate.model.records import Run
 from qagate.text.test_ids import is_inside
 
+# These run again the whole of a file that failed to load.
+_LAST_FAILED = ("--lf", "--last-failed", "--onlyFailures")
+
 
 class Runs:
     def __init__(
@@ -76,7 +79,7 @@ class Runs:
         return own.run in self._reached(frozenset(one.run for one in full))
 
     def loading(self, module: str) -> frozenset[Run]:
-        """The retries in which a file that once failed to load has tests."""
+        """The retries that ran the tests of a file which once failed to load."""
         if self._rules < 2 or "::" in module:
             return frozenset()
         return frozenset(
@@ -84,7 +87,14 @@ class Runs:
             for run in self._retries
             if self.validity(self.tallies[run]).counts
             and any(is_inside(test, module) for group in self.groups[run] for test in group.names or ())
+            and self._ran_whole_files(self.tallies[run])
         )
+
+    def _ran_whole_files(self, retry: RunTally) -> bool:
+        """A retry that picks tests within a file leaves that file's other tests never run at all."""
+        earlier = (self.tallies[run] for run in self._reached(frozenset([retry.run])))
+        words = [word for one in earlier for word in (retry.narrowed_from(one) or "").split()]
+        return not any("::" in word or (word.startswith("-") and word not in _LAST_FAILED) for word in words)
 
     def _answered_by(self, runs: frozenset[Run]) -> set[Run]:
         """The runs whose failure of a test is undone by its pass in one of these."""

@@ -1,6 +1,7 @@
 """The results that no longer count though the code is unchanged: a voided run's, and a scratch file's."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 
 from qagate.engine.group import Group, Place, digests_of
@@ -9,9 +10,10 @@ from qagate.engine.run_tally import RunTally
 from qagate.engine.runs import Runs
 from qagate.engine.validity import ValidityRules
 from qagate.model.records import Run
+from qagate.model.values import PASSES
 from qagate.text.command_line import words_of
 from qagate.text.selection import is_known_runner
-from qagate.text.test_ids import is_in_file
+from qagate.text.test_ids import is_in_file, is_inside
 
 
 class WaysOut:
@@ -24,6 +26,7 @@ class WaysOut:
         self._suites, self._rules = request.setup.policy.suites, request.rules
         self._tests = cache(lambda tally: digests_of(runs.groups[tally.run]))
         self.gone, self._peers = cache(self._find_gone), cache(self._find_peers)
+        self._not_passed = cache(self._find_not_passed)
         # The runs that had a failure in a scratch file.
         self.had_scratch_failure: set[Run] = set()
 
@@ -54,8 +57,22 @@ class WaysOut:
             # Any command at all could give a pass of that name, so only the same work will do.
             return any(not any(end.exit_code for end in one.ends) for one in self._runs.replacements(tally))
         return digest in self._passes(group.place) or any(
-            digest not in self._tests(one) for one in self._peers(tally)
+            digest not in self._tests(one) and self._would_have_run(one, tally, group.name(index))
+            for one in self._peers(tally)
         )
+
+    def _would_have_run(self, peer: RunTally, own: RunTally, test: str) -> bool:
+        """Whether a peer's having no result for a test shows that the test is gone."""
+        if peer.stopped_early or (not peer.has_suite_command and peer.narrowed_from(own)):
+            return False
+        # A module that is skipped or fails to load hides its tests, as a Go test does its subtests.
+        return not any(
+            is_inside(test, outer) or test.startswith(f"{outer}/") for outer in self._not_passed(peer)
+        )
+
+    def _find_not_passed(self, tally: RunTally) -> list[str]:
+        groups = (group for group in self._runs.groups[tally.run] if group.common.status not in PASSES)
+        return [test for group in groups for test in group.names or ()]
 
     def _was_scratch(self, tally: RunTally, group: Group, index: int) -> bool:
         # If the later run still has the test, it lives in a tracked file with a like name.
@@ -90,6 +107,24 @@ class WaysOut:
             and (other.saw_tests or not own.saw_tests)
             and (not other.has_other_command or other.is_same_command(own) or _is_known(other))
         ]
+
+
+def without_gone_scratch(runs: Collection[RunTally], validity_rules: ValidityRules) -> list[RunTally]:
+    """Without each run that had a file which is gone, once a later run has done its work without that file.
+
+    Such a run is still fresh, but the tests in that file must not stand in for the candidate's.
+    """
+    by_job = defaultdict(list)
+    for one in runs:
+        if one.is_whole and validity_rules.vouches(one.input, one.run, None):
+            by_job[one.job].append(one)
+
+    def is_redone(own: RunTally) -> bool:
+        comparison = validity_rules.comparison(own.run) if own.run.untracked else None
+        others = (other for other in by_job[own.job] if other.does_all_of(own))
+        return comparison is not None and bool(_lacked_later(own, comparison.lacking, others))
+
+    return [one for one in runs if not is_redone(one)]
 
 
 def _lacked_later(own: RunTally, paths: Sequence[str], others: Iterable[RunTally]) -> dict[str, RunTally]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from qagate.adapters.document import Opener, open_plainly
 from qagate.config.setup import load_setup
 from qagate.engine.demand import required
+from qagate.engine.request import Base
 from qagate.model.errors import InputError, nearest
 from qagate.model.options import Options
 from qagate.model.policy import Gate
@@ -31,6 +32,10 @@ class Project:
     options: Options
     # Opens an input, with a progress bar if the caller wants one.
     opener: Opener = open_plainly
+    # False for a command that gives no verdict, and so must work where no base can be found.
+    has_base: bool = True
+    # The base that an earlier decision had, since a name such as `main` may have moved on.
+    pinned_base: Base | None = None
 
     @property
     def gate(self) -> Gate:

@@ -87,6 +87,8 @@ def _base_and_since(
     project: Project, candidate: CandidateFiles, gathered: Gathered, evidence: frozenset[str]
 ) -> tuple[Base | None, Since | None]:
     """The last release's tag is a base unasked, but what has changed since is listed only on request."""
+    if not project.has_base:
+        return None, None
     options = project.options
     is_named = options.since is not None or options.base is not None
     since = find_since(project, candidate, evidence) if project.gate.regression else None

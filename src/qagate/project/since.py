@@ -39,6 +39,8 @@ def since_of(project: Project, name: str, commit: str) -> Since:
 def find_base(project: Project, candidate: CandidateFiles, evidence: frozenset[str]) -> Base | None:
     """The one that a flag names, or else the last release, if there is one."""
     options, workspace = project.options, project.workspace
+    if project.pinned_base:
+        return project.pinned_base
     if options.base is not None and options.since is not None:
         raise InputError("--base and --since both name the revision to compare with", fix="give only one")
     if options.base is not None:

@@ -77,7 +77,9 @@ class PastFiles:
     @cached_property
     def _elsewhere(self) -> dict[str, _Reader]:
         workspace = self._workspace
-        files = sorted(state_path(workspace.root, "archive").glob("*.jsonl*"))
+        files = sorted(
+            path for root in self._roots() for path in state_path(root, "archive").glob("*.jsonl*")
+        )
         found: dict[str, _Reader] = {
             name: partial(self._in_file, path)
             for path in files
@@ -86,6 +88,12 @@ class PastFiles:
         if workspace.repo:
             found[SHARED] = partial(fetched, workspace.repo, self._setup.policy.canaries)
         return found
+
+    def _roots(self) -> set[Path]:
+        """Where `prune` may have kept an archive: with --policy, it can be run from above the policy."""
+        top, folder = self._workspace.top, Path(self._setup.folder or ".")
+        above = [top / one for one in (folder, *folder.parents)] if top else []
+        return {self._workspace.root, *above}
 
     def _read(self, name: str) -> list[FoldedItem]:
         items = self._in_file(self._ledgers[name]) if name in self._ledgers else self._elsewhere[name]()

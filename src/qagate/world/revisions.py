@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from qagate.engine.world import Ancestor, CommitLine, FileChange, FileComparison, Source
@@ -42,13 +43,13 @@ def steps(repo: Repo, sources: Sequence[Source]) -> Iterator[FileComparison]:
         yield from (_UNKNOWN for _ in sources)
         return
     untracked = sorted({path for source in sources for path, _ in source.untracked})
-    in_first = dict(zip(untracked, _ids(repo, [_inside(trees[0], path) for path in untracked]), strict=True))
-    known = [
-        (tree, dict(source.edits) | {path: one for path, one in source.untracked if in_first[path]})
-        for tree, source in zip(trees, sources, strict=True)
-        if tree
-    ]
     try:
+        in_first = dict(zip(untracked, _blobs(repo, [(trees[0], path) for path in untracked]), strict=True))
+        known = [
+            (tree, dict(source.edits) | {path: one for path, one in source.untracked if in_first[path]})
+            for tree, source in zip(trees, sources, strict=True)
+            if tree
+        ]
         changes = iter([(), *_changes_along(repo, known)])
     except InputError:
         # A partial clone has commits without all of their trees.
@@ -87,7 +88,7 @@ def _changes_along(repo: Repo, known: Sequence[tuple[str, _Overlay]]) -> Iterato
     names = sorted(
         {(tree, path) for (one, a), (other, b) in pairs for path in a | b for tree in (one, other)}
     )
-    in_tree = dict(zip(names, _ids(repo, [_inside(*name) for name in names]), strict=True))
+    in_tree = dict(zip(names, _blobs(repo, names), strict=True))
     for ((before, old), (after, new)), diff in zip(pairs, diffs, strict=True):
         changes = [
             *(
@@ -119,6 +120,15 @@ def _inside(revision: str | None, path: str) -> str | None:
     """git's name for a file of a revision. A short id could be taken for a branch, so it has none."""
     is_askable = revision and len(revision) in _FULL_ID_CHARS and path.isprintable() and "\\" not in path
     return f"{revision}:{path}" if is_askable else None
+
+
+def _blobs(repo: Repo, files: Sequence[tuple[str, str]]) -> list[str | None]:
+    """Each is a tree and a path. One whose name cannot be put to git is looked up in its tree's listing."""
+    names, listing = [_inside(*file) for file in files], lru_cache(maxsize=1)(repo.listing)
+    return [
+        found if name else blob(listing(tree), path)
+        for (tree, path), name, found in zip(files, names, _ids(repo, names), strict=True)
+    ]
 
 
 def _ids(repo: Repo, names: Sequence[str | None]) -> list[str | None]:

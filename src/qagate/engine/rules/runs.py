@@ -108,6 +108,8 @@ def _unexplained_exit(case: Case, tally: RunTally, tests: set[str], scenarios: s
     failed = _failures(case, tally)
     if any(not tests.isdisjoint(g.names or ()) or not scenarios.isdisjoint(case.ids(g)) for g in failed):
         return None
+    if _left_tests_unrun(case, tally):
+        return codes[0]
     if set(codes) == {1} and _is_quarantined(case, tally) and _shows_no_other_cause(tally):
         return None
     is_explained = any(tally.run in checked.explains_exit_of for checked in case.checked.values())
@@ -119,15 +121,20 @@ def _unexplained_exit(case: Case, tally: RunTally, tests: set[str], scenarios: s
     return next((code for code in codes if code not in tolerated), None)
 
 
+def _left_tests_unrun(case: Case, tally: RunTally) -> bool:
+    """Whether it gave up at a failure, and no run of the same job has gone on to the tests after that."""
+    return tally.stopped_early and all(one.stopped_early for one in case.results.runs.replacements(tally))
+
+
 def _is_quarantined(case: Case, tally: RunTally) -> bool:
     failed = _failures(case, tally)
     return bool(failed) and all(map(case.quarantine.excuses_all, failed))
 
 
 def _shows_no_other_cause(tally: RunTally) -> bool:
-    """Behind a script, something after the tests may have failed too, or never have been reached."""
+    """Behind a script, something after the tests may have failed too."""
     is_direct = tally.run.provenance == "observed" and is_known_runner(words_of(tally.run.command or ""))
-    return is_direct and not tally.stopped_early and not any(end.other_cause for end in tally.ends)
+    return is_direct and not any(end.other_cause for end in tally.ends)
 
 
 def _recorded_failures(case: Case, tally: RunTally) -> list[Group]:
@@ -188,14 +195,14 @@ def _fix(case: Case, tally: RunTally, code: str) -> str:
             "it tested nothing, so any whole run makes up for it: "
             f"{again or 'run the tests with `qagate run`'}"
         )
+    if code == "run-failed" and tally.has_failure and not tally.unfinished and _left_tests_unrun(case, tally):
+        return "it gave up at a failure: run it again, and let the runner go on to the tests after that"
     if code == "run-failed" and _is_quarantined(case, tally):
         if cause := next((end.other_cause for end in tally.ends if end.other_cause), None):
             return (
                 f"a quarantine excuses only its tests, and there is more: {excerpt(cause, case.canaries)}; "
                 "mend that, or, to let it through when a test fails, list 1 in the suite's `tolerate_exit`"
             )
-        if tally.stopped_early:
-            return "it gave up at a quarantined failure: let the runner go on to the tests after it"
         return (
             "a quarantine explains an exit code only for a known runner that is run directly; "
             "if that code only means that a test failed, list it in the suite's `tolerate_exit`"
