@@ -35,8 +35,10 @@ class Case:
         self.world = remembering(world)
         self.canaries = self.setup.policy.canaries
         options = request.basis.options
+        # The steps are numbered as in `engine/__init__.py`. 1: sort the records.
         self.tally = fold(request)
         self.waivers = Waivers(request, self.world, self.tally.former_ids)
+        # 2: how far each counts. Only then is it known which runs of a long ledger need reading at all.
         self.freshness, lenient = self._freshness()
         signals = change.latest_signals(self.tally.signals)
         self.validity_rules = ValidityRules(
@@ -45,6 +47,7 @@ class Case:
         self.tally.unfold_all_but(self._obsolete_runs(lenient))
         self.past = Past(request, self.world, self.tally, self.freshness)
         self.records = Records(self.past, request.candidate.commit)
+        # 3: checks.
         runs, records = self.tally.runs.values(), self.tally.check_records
         self.checked = run_checks(
             CheckCase("", request, records, runs, self.validity_rules, self.world, self.past), judge_of
@@ -55,6 +58,7 @@ class Case:
         self.required = demand.required(
             self.setup, request.gate_name, options.slice, self.changes, self.waivers.accepts
         )
+        # 4 to 6: runs, tests and obligations. A test's outcome waits in `tests` until it is asked for.
         self.results = Results(request, self.tally, self.validity_rules, checks, self.required)
         self._reruns = self.results.runs if self.gate.reruns == "allow" else None
         self.quarantine = Quarantine(
@@ -70,7 +74,7 @@ class Case:
         """Each test's outcome whatever it is linked to, from its failures and the passes that count."""
         results = self.results
 
-        def matters(group: Group) -> bool:
+        def decides(group: Group) -> bool:
             status = group.common.status
             is_no_test = group in results.checks and not group.counted
             if is_no_test or results.is_stale(group) or status == "skipped":
@@ -79,7 +83,7 @@ class Case:
 
         return {
             place: Outcomes(
-                [state_of_group(g, results.overall(g)) for g in groups if matters(g)], self._reruns
+                [state_of_group(g, results.overall(g)) for g in groups if decides(g)], self._reruns
             )
             for place, groups in results.by_place.items()
         }
@@ -111,6 +115,7 @@ class Case:
         return not group.links or any(key in self.required for key in group.scenarios)
 
     def ids(self, group: Group) -> tuple[str, ...]:
+        """Its scenarios, as the catalog spells them."""
         return tuple(self.catalog.scenarios[key].id for key in group.scenarios)
 
     def verified(self, scenarios: tuple[str, ...]) -> bool:
@@ -142,6 +147,7 @@ class Case:
         return obsolete_runs(self.tally.runs.values(), self.world, lenient, self.validity_rules)
 
     def _freshness(self) -> tuple[Freshness, Freshness]:
+        """With the `source-changed` waivers in force, and then with the expired ones too."""
         exempt = frozenset(_evidence_paths(self.request, self.tally))
         now, ever = (self.waivers.allowed_changes(expired_too=flag) for flag in (False, True))
         freshness = Freshness(self.setup, self.world, exempt, now)

@@ -77,6 +77,7 @@ def _findings(case: Case) -> Findings:
     findings = Findings()
 
     def raised(found: Iterable[Finding]) -> Iterator[Finding]:
+        """The warnings that the gate lists under `block` become blockers."""
         for finding in found:
             is_raised = finding.effect == "warn" and finding.code in case.gate.block
             yield replace(finding, effect="block") if is_raised else finding

@@ -31,7 +31,7 @@ class GroupState(NamedTuple):
 
 
 class ResultRef(NamedTuple):
-    """One result."""
+    """One result: its group, with the state that the group is seen to have, and its position there."""
 
     seen: GroupState
     position: int
@@ -118,6 +118,7 @@ def _outcome(refs: list[ResultRef], reruns: Reruns) -> Outcome:
     test = refs[0].seen.group.name(refs[0].position)
     if len(refs) == 1 and not refs[0].seen.aged and not (reruns and refs[0].seen.state == "failed"):
         return Outcome(test, refs[0].seen.state, (refs[0],), refs[0].seen.shortfall)
+    # A failure that no retry has undone outweighs any number of passes.
     failures = [ref for ref in refs if ref.seen.state == "failed"]
     undone = _undone(test, refs, reruns) if failures else ()
     if left := tuple(ref for ref in failures if ref.seen.group.common.run not in undone):

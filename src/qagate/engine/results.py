@@ -28,6 +28,7 @@ class Results:
         self._validity_rules, self.checks, self._rules = validity_rules, checks, request.rules
         self.validity: Callable[[Group, str | None], Validity] = cache(self._validity)
         self.overall: Callable[[Group], Validity] = cache(self._overall)
+        # A group is split wherever its results' times give them different validities.
         dated = [part for g in tally.groups for part in g.split(validity_rules.cuts(g.input, g.common))]
         check_scenarios = {key for group in checks for key in group.scenarios}
         self.runs = Runs(request, tally.runs, dated, validity_rules, self.is_stale, check_scenarios)

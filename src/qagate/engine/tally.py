@@ -61,9 +61,11 @@ class Tally:
     # Some of the test ids, from which to suggest one for a glob that matches none.
     test_ids: set[str] = field(default_factory=set)
     asks: AskIndex = field(default_factory=AskIndex)
+    # The reader of each input, kept for the results that a long ledger left unread.
     folds: dict[Input, "_InputFold"] = field(default_factory=dict)
 
     def unfold_all_but(self, obsolete: list[RunTally]) -> None:
+        """Sets these runs aside, and reads the results that are still folded of all the others."""
         self.obsolete, gone = obsolete, {one.run for one in obsolete}
         self.runs = {run: one for run, one in self.runs.items() if run not in gone}
         self.groups = [group for group in self.groups if group.common.run not in gone]
@@ -106,6 +108,8 @@ def _is_voided(record: CheckRecord, tally: Tally) -> bool:
 
 
 class _InputFold:
+    """Sorts the records of one input into the tally. A result goes through `_results` and `_link`."""
+
     def __init__(
         self, tally: Tally, source: Input, setup: Setup, linker: Linker, facts: set[str], *, keeps_ids: bool
     ) -> None:
@@ -200,6 +204,7 @@ class _InputFold:
             run.records += number
 
     def _results(self, common: Result, tests: list[str], lines: list[int], times: Sequence[float]) -> None:
+        """Results that differ only in id, line and time. `common` holds what they share."""
         self._input.fill(common)
         self._count(common, len(lines))
         if common.message:

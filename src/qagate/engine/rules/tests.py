@@ -16,10 +16,11 @@ def failed_tests(case: Case) -> Iterator[Finding]:
     has_no_obligation = _has_no_obligation(case)
     for outcomes in case.tests.values():
         for outcome in outcomes.notable.values():
-            if outcome.state == "failed" and (
-                refs := [h for h in outcome.refs if has_no_obligation(h.seen.group)]
-            ):
-                own = outcome._replace(refs=tuple(refs))
+            if outcome.state != "failed":
+                continue
+            # The results that an obligation answers for are reported as `obligation-failed`.
+            if refs := tuple(ref for ref in outcome.refs if has_no_obligation(ref.seen.group)):
+                own = outcome._replace(refs=refs)
                 yield _finding(case, "test-failed", "block", own, "failed{}", failure_fix(case, own))
 
 
