@@ -1,5 +1,6 @@
 """Synthetic reports, ledgers and catalogs that a gate passes."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -8,6 +9,14 @@ import orjson
 COMMIT = "4f2c9d1e" * 5
 _AREAS = ("PAY", "CART", "AUTH", "SRCH", "SHIP")
 _PER_MODULE = 100
+RULE_FACTS = {"mock_calls": 0, "model": "m1", "shown": "t1", "stored": "t1", "patch": "aa", "task": "go"}
+_ASKS = (
+    "expect: {mock_calls: 0}",
+    "facts: [model]",
+    "equal: [shown, stored]",
+    "same: [patch], per: [task]",
+    "slices: [smoke]",
+)
 
 
 def write_junit(folder: Path, cases: int, files: int = 1) -> None:
@@ -26,7 +35,14 @@ def write_junit(folder: Path, cases: int, files: int = 1) -> None:
             file.write("</testsuite></testsuites>\n")
 
 
-def write_ledger(folder: Path, results: int, scenarios: int, *, dated: bool = False) -> None:
+def write_ledger(
+    folder: Path,
+    results: int,
+    scenarios: int,
+    *,
+    dated: bool = False,
+    facts: Mapping[str, object] | None = None,
+) -> None:
     """One run whose results are all linked, and all distinct, with a YAML catalog and a policy."""
     folder.mkdir(parents=True)
     ids = [f"{_AREAS[n % len(_AREAS)]}-{n:04}" for n in range(scenarios)]
@@ -42,7 +58,15 @@ def write_ledger(folder: Path, results: int, scenarios: int, *, dated: bool = Fa
         def write(**row: object) -> None:
             file.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
 
-        write(type="run", id="r1", suite="unit", commit=COMMIT, level="L2", time=start)
+        write(
+            type="run",
+            id="r1",
+            suite="unit",
+            commit=COMMIT,
+            level="L2",
+            time=start,
+            **({"facts": facts} if facts else {}),
+        )
         for n in range(results):
             test = f"tests.test_module_{n // _PER_MODULE}::test_case_{n}"
             own = {"time": start + timedelta(seconds=n)} if dated else {}
@@ -56,3 +80,13 @@ def write_ledger(folder: Path, results: int, scenarios: int, *, dated: bool = Fa
                 **own,
             )
         write(type="end", run="r1", exit_code=0, records=results)
+
+
+def write_rules(folder: Path, rules: int) -> None:
+    """Adds to the policy of `write_ledger`. One in twenty selects everything, and the rest 100 scenarios."""
+    lines = ["levels: [L2]", "rules:"]
+    for n in range(rules):
+        where = f"id: '*-{n % 50:02}??'" if n % 20 else "priority: [P0, P1, P2]"
+        lines.append(f"  - {{where: {{{where}}}, {_ASKS[(n + n // 20) % len(_ASKS)]}}}")
+    with (folder / "qagate.yaml").open("a", encoding="utf-8") as file:
+        file.writelines(f"{line}\n" for line in lines)

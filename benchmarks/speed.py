@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import peers
 from event_inputs import EVENTS_A_TURN, PATTERNS, write_check, write_events
-from gate_inputs import COMMIT, write_junit, write_ledger
+from gate_inputs import COMMIT, RULE_FACTS, write_junit, write_ledger, write_rules
 from impact_inputs import write_change
 from measure import best, once
 from ship_inputs import write_build
@@ -45,6 +45,13 @@ def _tenfold(results: int, scenarios: int, tenth: int, folder: Path) -> tuple[Jo
     write_ledger(folder / "whole", results, scenarios)
     write_ledger(folder / "tenth", results // 10, tenth)
     return (_VERIFY, folder / "whole"), (_VERIFY, folder / "tenth")
+
+
+def _rules(folder: Path) -> tuple[Job, Job]:
+    for name in ("with", "without"):
+        write_ledger(folder / name, 100_000, 5000, facts=RULE_FACTS)
+    write_rules(folder / "with", 200)
+    return (_VERIFY, folder / "with"), (_VERIFY, folder / "without")
 
 
 def _trials(folder: Path) -> tuple[Job, Job]:
@@ -110,6 +117,7 @@ WORK = (
         10.0,
         300,
     ),
+    Work("200 rules, 5,000 scenarios, 100,000 results", _rules, "no rules", 1.3, 300, repeats=5),
     Work("100,000 trials", _trials, "100,000 dated results", 2.0, repeats=5),
     Work("`audit`, 1,000,000 events", _events, "an `orjson.loads` loop", 8.0, 200),
     Work(

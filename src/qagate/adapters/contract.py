@@ -16,7 +16,7 @@ from qagate.model.values import Scalar, Status
 FieldTest = Callable[[Any], bool]
 
 # With these a result would say what source it tested, or that a person stands behind it.
-_PROVENANCE = ("run", "commit", "dirty", "by", "reviewer", "artifacts", "tree")
+_PROVENANCE = ("run", "commit", "dirty", "by", "reviewer", "artifacts", "attachments", "tree")
 _CODES = ("evidence-unreadable", "evidence-invalid", "run-incomplete", "run-failed", "result-cached")
 
 

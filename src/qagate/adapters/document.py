@@ -10,13 +10,14 @@ from functools import cached_property
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 import orjson
 
 from qagate.adapters.memory import check_room, note_reading, parse_json
 from qagate.model.errors import Unreadable
 from qagate.model.limits import LINE_BYTES, MIB, WHOLE_FILE_BYTES
+from qagate.model.records import Run
 from qagate.text.masking import unmasked
 
 HEAD_BYTES = 64 * 1024
@@ -24,12 +25,15 @@ _CHUNK_BYTES = MIB // 4
 _GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 
 Opener = Callable[[Path], AbstractContextManager[IO[bytes]]]
-# Holds a ledger row of some record type against the project's own schema, and says what is wrong.
-RowCheck = Callable[[str, dict[str, Any]], str | None]
 
 
 def open_plainly(path: Path) -> IO[bytes]:
     return path.open("rb")
+
+
+class RowCheck(Protocol):
+    def __call__(self, name: str, row: dict[str, Any], run: Run | None = None) -> str | None:
+        """Holds a row of some record type, and of some run, against the project's own schema."""
 
 
 class Document:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from qagate.capture.attachments import AttachmentKeeper
 from qagate.capture.ledger import Row
 from qagate.capture.transcript import Transcript
 from qagate.model.values import SPELLINGS, plural
@@ -87,7 +88,9 @@ def command_in(project: Project, folder: Path, line: str) -> str:
 
 
 def new_transcript(project: Project, run: Row, ledger: Path, *, dated: bool) -> Transcript:
-    return Transcript(run["id"], ledger, project.setup.policy, dated=dated)
+    return Transcript(
+        run["id"], ledger, project.setup.policy, dated=dated, keeper=AttachmentKeeper(project, ledger)
+    )
 
 
 def outcome_of(project: Project, ledger: Path, run: Row, transcript: Transcript, end: Row) -> RunOutcome:

@@ -15,10 +15,12 @@ from qagate.model.values import pairs, some_of
 
 
 def find_obligation(setup: Setup, name: str, level: str | None, env: Mapping[str, str]) -> ObligationSpec:
-    """The one obligation that these pick, with at most one level."""
+    """The one obligation that these pick, with at most one level. Its cell gains any value for `each`."""
     scenario = _scenario(setup.catalog, name.strip())
     possible = _specs(setup, scenario)
     _check_level(scenario, level)
+    dimensions = _dimensions(setup, possible, env)
+    env = {key: value for key, value in env.items() if key not in dimensions}
     _check_env(scenario, possible, env)
     cell = pairs(env)
     at_level = [spec for spec in possible if not level or spec.is_at(level.casefold())]
@@ -26,7 +28,7 @@ def find_obligation(setup: Setup, name: str, level: str | None, env: Mapping[str
         spec for spec in at_level if includes(spec.cell, cell)
     ]
     if len(fitting) == 1:
-        return one_level(fitting[0], level)
+        return one_level(fitting[0], level)._replace(cell=pairs(dict(fitting[0].cell) | dimensions))
     choices = some_of([spec.id for spec in fitting or at_level], 8)
     if not fitting:
         raise InputError(f"{scenario.id} has no cell with that env", fix=f"pick one of {choices}")
@@ -68,6 +70,19 @@ def _specs(setup: Setup, scenario: Scenario) -> list[ObligationSpec]:
     # A change or a signal can make any gate require it.
     chosen = certain or [Gate(), *gates.values()]
     return list({spec.id: spec for gate in chosen for spec in specs(scenario, gate, True)}.values())
+
+
+def _dimensions(setup: Setup, possible: list[ObligationSpec], env: Mapping[str, str]) -> dict[str, str]:
+    """The part of an env that is for some gate's `each`, and not for the scenario's matrix."""
+    in_matrix = {key for spec in possible for key, _ in spec.cell}
+    found = {}
+    for key, value in env.items():
+        values = [one for gate in setup.policy.gates.values() for one in gate.each.get(key, ())]
+        if values and key not in in_matrix:
+            if value not in values:
+                raise InputError(f"no gate's `each` has {key}={value}", fix=nearest(value, values))
+            found[key] = value
+    return found
 
 
 def _check_level(scenario: Scenario, level: str | None) -> None:

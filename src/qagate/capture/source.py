@@ -37,7 +37,7 @@ class Snapshot:
         self.untracked: dict[str, bytes] = {}
         self.fields: dict[str, Any] = {}
         if files.repo and files.commit:
-            self.untracked = _untracked(files.repo)
+            self.untracked = untracked_files(files.repo)
             self.fields = self._fields(files.repo, files.commit)
 
     def changed_since(self, written: Iterable[Path]) -> list[str]:
@@ -92,7 +92,7 @@ class Snapshot:
         return not (path in own or is_ignored(path) or self._outputs.is_evidence(path))
 
 
-def _untracked(repo: Repo) -> dict[str, bytes]:
+def untracked_files(repo: Repo) -> dict[str, bytes]:
     """A Python environment is not the project's source, though nobody told git to ignore it."""
     raw = repo.git("ls-files", "--others", "--exclude-standard", "-z").split(b"\0")[:-1]
     names = {text(name.rstrip(b"/")): name.rstrip(b"/") for name in raw}

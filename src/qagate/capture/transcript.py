@@ -3,13 +3,13 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, fields, is_dataclass
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
+from qagate.adapters.ledger.row_of import fields_of
 from qagate.capture import manual_artifacts
+from qagate.capture.attachments import AttachmentKeeper
 from qagate.capture.ledger import Row
 from qagate.capture.runs import given, now_text
 from qagate.model.location import Location
@@ -20,8 +20,6 @@ from qagate.text.redaction import excerpt
 from qagate.world.artifacts import artifact_state
 
 _ERRORS_KEPT = 5
-_NOT_WRITTEN = frozenset({"line", "run", "time"})
-_RENAMED = {"scenarios": "scenario"}
 
 
 class NestedRun(Exception):
@@ -31,7 +29,16 @@ class NestedRun(Exception):
 class Transcript:
     """`dated` keeps the records' own times, in place of the run's."""
 
-    def __init__(self, run_id: str, ledger: Path, policy: Policy, *, dated: bool) -> None:
+    def __init__(
+        self,
+        run_id: str,
+        ledger: Path,
+        policy: Policy,
+        *,
+        dated: bool,
+        keeper: AttachmentKeeper | None = None,
+    ) -> None:
+        self._keeper = keeper
         self._run_id, self._ledger, self._dated = run_id, ledger, dated
         self._canaries, self._kinds = policy.canaries, policy.kinds
         # Results by status, and other records by type.
@@ -44,7 +51,8 @@ class Transcript:
     def rows(self, items: Iterable[Item], path: Path, shown: str | None) -> Iterator[Row]:
         """`shown` is None for a temporary file, whose name and lines would help nobody."""
         for item in items:
-            if isinstance(item, Notice) and not item.matters_to(self._kinds):
+            # A schema is held against the lines that are written, which inherit more than a report's do.
+            if isinstance(item, Notice) and (item.code == "schema-unmet" or not item.matters_to(self._kinds)):
                 continue
             if isinstance(item, Notice) and item.code == "result-cached":
                 self._cached = self._cached or item.message
@@ -90,12 +98,7 @@ class Transcript:
     def _row(self, record: Record, path: Path) -> Row:
         if isinstance(record, Result):
             self._settle(record, path)
-        row: Row = {"type": type(record).__name__.lower(), "run": self._run_id}
-        kind: type = type(record)
-        for name, default in _written_fields(kind):
-            value = getattr(record, name)
-            if value is not None and value != default and (value or value == 0):
-                row[_RENAMED.get(name, name)] = _plain(value)
+        row: Row = {"type": type(record).__name__.lower(), "run": self._run_id, **fields_of(record)}
         # A sign-off or a signal is about its own moment, whenever it is copied.
         if record.time is not None and (self._dated or "by" in row or row["type"] == "signal"):
             row["time"] = time_text(record.time)
@@ -110,6 +113,8 @@ class Transcript:
             result.time = min(result.time or math.inf, time.time())
         copies = [(artifact, self._copy(path, artifact)) for artifact in result.artifacts]
         result.artifacts = tuple(copy for _, copy in copies if copy)
+        if self._keeper:
+            result.artifacts += self._keeper.artifacts(result, path)
         # As the run's error, it is made up for by a second import; on the result it would block for ever.
         lost = (artifact.path for artifact, copy in copies if copy is None)
         self.errors += [f"the artifact {name} is not beside {path.name}, or was altered" for name in lost]
@@ -121,24 +126,3 @@ class Transcript:
             [report.parent / artifact.path.replace("\\", "/")], self._ledger, self._canaries
         ) as (copy,):
             return copy
-
-
-@cache
-def _written_fields(kind: type) -> list[tuple[str, object]]:
-    """Each field with its default: the record's own first, then those that every record has."""
-    shared = {field.name for field in fields(Record)}
-    found = [(field.name, field.default) for field in fields(kind) if field.name not in _NOT_WRITTEN]
-    return sorted(found, key=lambda field: (field[0] != "test", field[0] in shared))
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, float):
-        # JSON has no infinity.
-        return value if math.isfinite(value) else str(value)
-    if isinstance(value, tuple | list):
-        return [_plain(item) for item in value]
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    return given(asdict(value)) if is_dataclass(value) and not isinstance(value, type) else value

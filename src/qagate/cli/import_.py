@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from qagate.cli import console, flags
 from qagate.commands.import_ import ImportOptions, import_reports
+from qagate.commands.written_rows import checking_schemas
 from qagate.model.options import Options
 from qagate.model.values import parse_shard
 from qagate.project.opening import open_project
@@ -53,7 +54,9 @@ def import_(
         input_format=input_format,
         ledger=ledger,
     )
-    imported = import_reports(open_project(Options(policy=policy)), options)
+    project = open_project(Options(policy=policy))
+    with checking_schemas(project, ledger, console.warn):
+        imported = import_reports(project, options)
     if shown_as == "json":
         console.emit_json({"runs": imported.runs})
     else:

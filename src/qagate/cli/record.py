@@ -7,6 +7,7 @@ from typer import Argument, Context, Option
 from qagate.cli import console, flags, record_signal
 from qagate.commands import record as command
 from qagate.commands.record import Recorded
+from qagate.commands.written_rows import checking_schemas
 from qagate.model.errors import InputError
 from qagate.model.options import Options
 from qagate.model.values import parse_status, some_of
@@ -79,7 +80,9 @@ def record(
         defects=tuple(defect or ()),
         ledger=ledger,
     )
-    announce(command.record(open_project(Options(policy=policy, commit=commit)), entry), shown_as)
+    project = open_project(Options(policy=policy, commit=commit))
+    with checking_schemas(project, ledger, console.warn):
+        announce(command.record(project, entry), shown_as)
 
 
 def announce(done: Recorded, shown_as: str = "text") -> None:

@@ -6,6 +6,7 @@ from typer import Context, Option
 
 from qagate.cli import console
 from qagate.commands.record_signal import record_signal
+from qagate.commands.written_rows import checking_schemas
 from qagate.model.errors import InputError
 from qagate.model.options import Options
 from qagate.model.records import SIGNAL_KINDS
@@ -37,7 +38,10 @@ def record_from(context: Context) -> None:
                 f"{param.opts[0]} is for a result, and not a signal", fix="record each by itself"
             )
     project = open_project(Options(policy=given["policy"]))
-    done = record_signal(project, given["signal"], given["kind"], given["scenarios"] or (), given["ledger"])
+    with checking_schemas(project, given["ledger"], console.warn):
+        done = record_signal(
+            project, given["signal"], given["kind"], given["scenarios"] or (), given["ledger"]
+        )
     if given["shown_as"] == "json":
         console.emit_json(done)
     else:

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from qagate.cli import console, flags
 from qagate.cli.command import Command, refuse_empty
 from qagate.commands import run as command
+from qagate.commands.written_rows import checking_schemas
 from qagate.model.errors import InputError, nearest
 from qagate.model.options import Options
 from qagate.model.values import parse_duration, parse_shard
@@ -86,7 +87,8 @@ def run(
     suites = project.setup.policy.suites
     if suite and options.command and suites and suite not in suites:
         console.warn(f"the policy has no suite `{suite}`; {nearest(suite, suites)}")
-    outcome = command.run(project, options)
+    with checking_schemas(project, ledger, console.warn):
+        outcome = command.run(project, options)
     if shown_as == "json":
         console.emit_json(outcome)
     else:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from qagate.capture.source import untracked_files
 from qagate.checks.kind import judge_of
 from qagate.commands.verify import prepare
 from qagate.engine.decide import decide
@@ -10,7 +11,7 @@ from qagate.model.impact import Impact
 from qagate.project.opening import Project
 from qagate.project.since import find_since
 from qagate.views.guesses import Guesser, PastCommit
-from qagate.views.impact import impact_of, unmapped_paths
+from qagate.views.impact import covered_files, impact_of, unmapped_paths
 from qagate.world.repo import Repo
 
 
@@ -21,7 +22,11 @@ def impact(project: Project) -> Impact:
         decision = decide(replace(request, since=since, base=None), world, judge_of)
     repo, commit = project.workspace.repo, request.candidate.commit
     past = _recent_commits(repo, commit) if repo and commit and unmapped_paths(decision) else []
-    return impact_of(decision, Guesser(project.setup, world.compare(Source(since.commit)).changes, past))
+    found = impact_of(decision, Guesser(project.setup, world.compare(Source(since.commit)).changes, past))
+    if not (repo and candidate.on_disk):
+        return found
+    paths = (path for path in untracked_files(repo) if path not in request.evidence_paths)
+    return replace(found, untracked=covered_files(project.setup.catalog, paths))
 
 
 _COMMITS_READ = 300

@@ -22,8 +22,9 @@ from qagate.model.policy import Gate
 from qagate.model.setup import Role, Setup
 from qagate.model.values import parse_object_id, parse_time, same_id, some_of
 from qagate.project.evidence import EvidenceFile
-from qagate.project.inputs import digest_of, long_ledger, read_items, row_check_for
+from qagate.project.inputs import digest_of, long_ledger, read_items
 from qagate.project.opening import Folder
+from qagate.project.own_schemas import own_schemas
 from qagate.store import bundle, decisions, sealed, signing
 from qagate.store.bundle import Bundle, refusal
 from qagate.views.reproduction import differences
@@ -196,7 +197,7 @@ class _Unpacked:
             return source
         source.items = read_items(
             file,
-            check_row=row_check_for(self._setup),
+            check_row=own_schemas(self._setup, source, self.sealed.rules),
             canaries=self._setup.policy.canaries,
             rules=self.sealed.rules,
         )

@@ -15,8 +15,9 @@ from qagate.model.options import Options
 from qagate.model.records import Notice
 from qagate.project.earlier_catalog import catalog_findings
 from qagate.project.evidence import gather
-from qagate.project.inputs import read_items, row_check_for
+from qagate.project.inputs import read_items
 from qagate.project.opening import Folder, Project, check_demand, open_project
+from qagate.project.own_schemas import own_schemas
 from qagate.project.since import find_since
 from qagate.text.redaction import scrubbed
 from qagate.world.candidate import CandidateFiles
@@ -39,7 +40,7 @@ def validate(options: Options, cwd: Folder = None) -> Validation:
         gathered = gather(wanted, folder, workspace, cleanup, options.input_format)
         findings = [missing_input(name) for name in gathered.missing if options.inputs]
         for file in gathered.files:
-            items = read_items(file, check_row=row_check_for(setup), canaries=setup.policy.canaries)
+            items = read_items(file, check_row=own_schemas(setup), canaries=setup.policy.canaries)
             faults = (one for one in items if isinstance(one, Notice) and CODES[one.code].about == "input")
             findings += [
                 notice_finding(file.shown, notice, setup.policy.canaries, setup.policy.kinds)

@@ -83,6 +83,15 @@ class RuledCatalog:
         return joined
 
 
+def giving_rules(rules: Iterable[CatalogRule] | None) -> list[CatalogRule]:
+    """Without what they ask, which is no part of any entry."""
+    return [
+        CatalogRule(where=rule.where, **{key: getattr(rule, key) for key in rule.gives})
+        for rule in rules or ()
+        if rule.gives
+    ]
+
+
 def manual_levels(rule: CatalogRule, scenario: Scenario) -> bool | tuple[str, ...]:
     """Those of a scenario's levels that a rule makes manual, or True for all of it."""
     if rule.manual is True and not rule.where.level:

@@ -52,7 +52,8 @@ def _since(request: Request, since: Since, world: World, freshness: Freshness) -
         owners = _known(catalog, coverage.owners(path))
         if owners or (freshness.matters(path) and path not in config):
             yield ChangeRecord("file", path, owners)
-    if not setup.repo_paths("catalog").isdisjoint(paths):
+    # The policy's rules may give scenarios part of their entries.
+    if not (config if request.rules >= 2 else setup.repo_paths("catalog")).isdisjoint(paths):
         entries = world.entry_changes(source).scenarios
         for name in _known(catalog, catalog.scenarios if entries is None else dict(entries)):
             yield ChangeRecord("entry", name, (name,), catalog.place("scenario", name))

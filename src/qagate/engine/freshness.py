@@ -13,6 +13,11 @@ from qagate.model.values import some_of
 from qagate.text.patterns import PatternIndex, matcher
 
 _FILES_NAMED = 20
+_PARTS_OF_ENTRY = {
+    None: "its entry in the catalog",
+    "criterion": "an acceptance criterion of its scenario",
+    "rule": "what the policy's rules give its scenario",
+}
 
 
 class Shortfall(NamedTuple):
@@ -46,6 +51,10 @@ class SourceChanges:
     scenario_entries: frozenset[str] | None = frozenset()
     suite_entries: frozenset[str] | None = frozenset()
     entries: EntryChanges = field(default_factory=EntryChanges)
+
+    @cached_property
+    def elsewhere(self) -> dict[str, str]:
+        return dict(self.entries.elsewhere)
 
 
 class Freshness:
@@ -87,7 +96,7 @@ class Freshness:
         if scenario in (changes.scenario_entries or ()) and (
             tested.is_manual or scenario not in changes.entries.bookkeeping
         ):
-            return Shortfall("its entry in the catalog has changed since")
+            return Shortfall(f"{_PARTS_OF_ENTRY[changes.elsewhere.get(scenario or '')]} has changed since")
         if suite in (self._setup.policy.suites if changes.suite_entries is None else changes.suite_entries):
             return Shortfall(f"the policy's entry for the suite `{suite}` has changed since")
         return None

@@ -51,6 +51,8 @@ class EntryChanges(NamedTuple):
     bookkeeping: tuple[str, ...] = ()
     # The `paths` that each of the suites had in the source.
     paths: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    # Those of the scenarios that are written as they were, each with what changed: `criterion` or `rule`.
+    elsewhere: tuple[tuple[str, str], ...] = ()
 
 
 class ArtifactState(NamedTuple):

@@ -33,6 +33,7 @@ _CORE = (
         closed_by_running=True,
     ),
     Code("no-results", "No test passed.", waivable=False),
+    Code("schema-unmet", "A report's records do not meet the project's own schema."),
     Code("report-empty", "A report holds no tests."),
     Code(
         "run-incomplete",

@@ -45,6 +45,7 @@ Edge = TypedDict("Edge", {"from": str, "type": EdgeType, "to": str})
 _CASELESS = frozenset({"Requirement", "AcceptanceCriterion", "Risk", "Scenario", "Obligation", "Defect"})
 # These take a scenario's id when they have no name of their own, so the bare id means the scenario.
 _NAMED_AFTER_SCENARIOS = frozenset({"Obligation", "Test", "Change"})
+_STANDING_ALONE = frozenset({("Change", "Requirement"), ("Change", "Risk"), ("Evidence", "Obligation")})
 _ALWAYS_KEPT = {"criterion", *map(str.lower, get_args(NodeType))} - {"test", "execution", "finding"}
 
 
@@ -149,10 +150,17 @@ class Graph:
         queue = deque(reached)
         while queue:
             for edge in edges.get(queue.popleft(), ()):
-                if (name := edge["from"] if backwards else edge["to"]) not in reached:
+                name = edge["from"] if backwards else edge["to"]
+                if name not in reached and not self._stands_alone(edge):
                     reached[name] = edge
                     queue.append(name)
+        for edge in edges.get(start.id, ()):
+            reached.setdefault(edge["from"] if backwards else edge["to"], edge)
         return reached
+
+    def _stands_alone(self, edge: Edge) -> bool:
+        """Such an edge is a whole path. As part of one, it would lead from a scenario to another's tests."""
+        return (self[edge["from"]].type, self[edge["to"]].type) in _STANDING_ALONE
 
     def _may_be_dropped(self, name: str) -> bool:
         kind = name.partition(":")[0].lower()

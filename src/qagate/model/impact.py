@@ -79,3 +79,5 @@ class Impact:
     obligations: tuple[OpenObligation, ...]
     suites: tuple[str, ...]
     needs_review: tuple[Unmapped, ...]
+    # Files under some scenario's `covers` that are no part of the change until they are added to git.
+    untracked: tuple[Change, ...] = ()

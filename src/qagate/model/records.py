@@ -19,6 +19,16 @@ class Artifact:
     sha256: str
 
 
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    """What a report says that a test attached: a file, from the report's folder, or content in Base64."""
+
+    # The name of the file that it is kept as.
+    name: str
+    path: str | None = None
+    body: str | None = None
+
+
 @dataclass(slots=True, kw_only=True, eq=False)
 class Record:
     """What any record may say about where it came from. A ledger's records arrive with their run's."""
@@ -113,6 +123,8 @@ class Result(Record):
     reason: str | None = None
     duration: float | None = None
     artifacts: tuple[Artifact, ...] = ()
+    # They prove nothing until `run` or `import` has kept and hashed them, which makes them artifacts.
+    attachments: tuple[Attachment, ...] = ()
     by: str | None = None
     reviewer: str | None = None
     defects: tuple[str, ...] = ()
@@ -203,7 +215,14 @@ class FoldedResults:
 class Notice:
     """Something wrong with an input as a whole, or with one line of it, that no result shows."""
 
-    code: Literal["evidence-unreadable", "evidence-invalid", "run-incomplete", "run-failed", "result-cached"]
+    code: Literal[
+        "evidence-unreadable",
+        "evidence-invalid",
+        "run-incomplete",
+        "run-failed",
+        "result-cached",
+        "schema-unmet",
+    ]
     message: str
     line: int | None = None
     fix: str | None = None

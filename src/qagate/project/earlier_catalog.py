@@ -7,6 +7,7 @@ from pathlib import Path
 
 from qagate.config.catalog import parse_catalog
 from qagate.config.policy import parse_policy
+from qagate.config.rules import RuledCatalog, giving_rules
 from qagate.config.text import Fetched
 from qagate.engine.id_guard import guard_ids
 from qagate.model.catalog import Scenario
@@ -27,14 +28,21 @@ def _scenarios_at(project: Project, commit: str) -> Iterator[tuple[Scenario, Loc
     files, setup = ConfigFiles(project.workspace, commit), project.setup
     unchanged = {(file.path, file.sha256) for file in setup.files}
 
-    def fetch(name: str) -> Fetched | None:
+    def fetch(name: str, *, unchanged_too: bool = False) -> Fetched | None:
         """None if it is absent, or is as it is now and so has nothing to tell."""
         path = Path(os.path.normpath(project.folder / name.replace("\\", "/")))
         data, shown = files.committed(path), project.workspace.shown(path)
-        is_other = data is not None and (shown, hashlib.sha256(data).hexdigest()) not in unchanged
+        is_other = data is not None and (
+            unchanged_too or (shown, hashlib.sha256(data).hexdigest()) not in unchanged
+        )
         return Fetched(shown, data or b"") if is_other else None
 
     policy = fetch(setup.files[0].name)
-    names = (parse_policy(policy)[0] if policy else setup.policy).catalog
-    for file in filter(None, map(fetch, dict.fromkeys(names))):
-        yield from ((one, Location(file.path)) for one in parse_catalog(file).content.scenarios)
+    earlier = parse_policy(policy)[0] if policy else setup.policy
+    # A rule that gave a matrix may be gone, which weakens a scenario whose file has not changed.
+    rules = giving_rules(earlier.rules)
+    are_rules_other = bool(rules) and rules != giving_rules(setup.policy.rules)
+    for name in dict.fromkeys(earlier.catalog):
+        if file := fetch(name, unchanged_too=are_rules_other):
+            written = {one.key: one for one in parse_catalog(file).content.scenarios}
+            yield from ((one, Location(file.path)) for one in RuledCatalog(written, rules).entries().values())

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from qagate.adapters.document import Document, Opener, RowCheck, open_plainly
+from qagate.adapters.document import Document, Opener, open_plainly
 from qagate.adapters.unclaimed import check_whole
-from qagate.config.row_schemas import row_check
 from qagate.engine.request import Input
 from qagate.model.errors import Unreadable
 from qagate.model.policy import Suite
@@ -15,6 +14,7 @@ from qagate.model.records import Item, Notice
 from qagate.model.setup import Setup
 from qagate.project.evidence import EvidenceFile, members
 from qagate.project.opening import Project
+from qagate.project.own_schemas import OwnSchemas, own_schemas
 from qagate.text.command_line import any_filling
 from qagate.world.artifacts import sha256_of
 from qagate.world.discovery import expand_all
@@ -25,7 +25,6 @@ from qagate.world.workspace import real_path
 class InputMaker:
     def __init__(self, project: Project) -> None:
         self._project, self._options, self._commit = project, project.options, project.produced_at
-        self._check_row = row_check_for(project.setup)
         # Each ledger that it has made an input of, by its shown name.
         self.ledgers: dict[str, Path | FoldedLedger] = {}
         self._suites: dict[Path, str] = {}
@@ -40,7 +39,7 @@ class InputMaker:
         folded = long_ledger(file, setup, self._project.workspace.root)
         if file.is_ledger:
             self.ledgers[file.shown] = folded or file.path
-        return Input(
+        source = Input(
             path=file.shown,
             format=file.adapter.manifest.name if file.adapter else None,
             sha256=folded.sha256 if folded else digest_of(file),
@@ -50,10 +49,15 @@ class InputMaker:
             level=suite.level or self._options.level,
             env={**self._options.env, **suite.env},
             commit=self._commit,
-            items=folded.items(setup.policy.canaries)
-            if folded
-            else read_items(file, self._project.opener, self._check_row, canaries=setup.policy.canaries),
         )
+        canaries = setup.policy.canaries
+        if folded:
+            source.items = folded.items(canaries)
+        else:
+            source.items = read_items(
+                file, self._project.opener, own_schemas(setup, source), canaries=canaries
+            )
+        return source
 
     def label(self, source: Input) -> None:
         """Gives a check's own file what the flags say of every input."""
@@ -72,17 +76,10 @@ def long_ledger(file: EvidenceFile, setup: Setup, root: Path | None) -> FoldedLe
     return fold_if_long(file.path, root) if file.is_ledger and not setup.schemas else None
 
 
-def row_check_for(setup: Setup) -> RowCheck | None:
-    if not setup.schemas:
-        return None
-
-    return row_check(setup.schemas)
-
-
 def read_items(
     file: EvidenceFile,
     opener: Opener = open_plainly,
-    check_row: RowCheck | None = None,
+    check_row: OwnSchemas | None = None,
     *,
     rules: int = 2,
     canaries: Sequence[str] = (),
@@ -91,11 +88,14 @@ def read_items(
     fault, kind = file.fault, file.found_for
     document = Document(file.path, opener, check_row, rules=rules, canaries=canaries, is_optional=bool(kind))
     try:
-        if file.adapter and kind:
-            for item in file.adapter.read(document):
+        items = file.adapter.read(document) if file.adapter else ()
+        if check_row and not file.is_ledger:
+            items = check_row.warning_of(items)
+        if kind:
+            for item in items:
                 yield replace(item, found_for=kind) if isinstance(item, Notice) else item
-        elif file.adapter:
-            yield from file.adapter.read(document)
+        else:
+            yield from items
     except Unreadable as error:
         fault = error
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:

@@ -37,6 +37,8 @@ def impact_lines(impact: Impact) -> Iterator[Line]:
     yield from section("Open obligations", list(map(_obligation, impact.obligations)))
     review = [row for one in impact.needs_review for row in _unmapped(one)]
     yield from section("Needs review: no scenario covers these, and a guess is not coverage", review)
+    untracked = [(one.path, f"→ {some_of(one.scenarios, 6)}") for one in impact.untracked]
+    yield from section("Untracked: a scenario covers these, and they count only after `git add`", untracked)
     steps = [f"qagate run {suite}" for suite in impact.suites]
     steps += ["qagate checklist"] if any(one.manual for one in impact.obligations) else []
     yield from section("Next", [((step, "cyan"),) for step in steps])

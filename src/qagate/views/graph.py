@@ -1,5 +1,6 @@
 """Projects a decision onto a graph. Nothing is judged here: every state is the decision's own."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from qagate.model.codes import code_named, is_about
@@ -43,6 +44,18 @@ def _verified(is_so: bool) -> str:
     return "verified" if is_so else "unverified"
 
 
+def _served(decision: Decision) -> dict[str, list[str]]:
+    """The nodes of the requirements and risks that each scenario serves, by its key."""
+    served = defaultdict(list)
+    for need in decision.requirements:
+        for name in (name for criterion in need.criteria for name in criterion.scenarios):
+            served[name.casefold()].append(_id("Requirement", need.id))
+    for risk in decision.risks:
+        for name in risk.scenarios:
+            served[name.casefold()].append(_id("Risk", risk.id))
+    return served
+
+
 class _Projection:
     def __init__(self, decision: Decision) -> None:
         self._decision = decision
@@ -69,9 +82,13 @@ class _Projection:
         """All that leads to scenarios."""
         decision = self._decision
         names = _numbered(_id("Change", change.name) for change in decision.changes)
+        served = _served(decision)
         for name, change in zip(names, decision.changes, strict=True):
             self._add(Node(name, "Change", change.kind, None, change.source or Location(change.name)))
             self._lead(name, "IMPACTS", change.scenarios)
+            for scenario in change.scenarios:
+                for concern in served.get(scenario.casefold(), ()):
+                    self._link(name, "IMPACTS", concern)
         for need in decision.requirements:
             whole = self._node("Requirement", need.id, need.title, _verified(need.verified), need.source)
             for one in need.criteria:
@@ -104,9 +121,9 @@ class _Projection:
             self._add(Node(name, "Obligation", title, owed.state, scenario.source, owed.tests_left_out))
             self._link(scenario.id, "CREATES_OBLIGATION", name)
             for evidence in owed.evidence:
-                self._link(name, "VERIFIED_BY", self._test(evidence))
+                self._link(name, "VERIFIED_BY", self._test(evidence, name))
 
-    def _test(self, evidence: Evidence) -> str:
+    def _test(self, evidence: Evidence, obligation: str) -> str:
         """Each result is an execution of its own. One for a whole run would lead from any test to all."""
         at, run = self._decision.source_of(evidence), self._decision.executions[evidence.execution]
         test = self._node("Test", evidence.test, "", None, at)
@@ -116,11 +133,14 @@ class _Projection:
         place = at if at.line else f"{at.path}#{evidence.execution}"
         execution = self._node("Execution", f"{evidence.test}@{place}", title, evidence.state, at)
         self._link(test, "EXECUTED_AS", execution)
-        self._link(execution, "PRODUCES", self._node("Evidence", at.path, "", None, Location(at.path)))
+        file = self._node("Evidence", at.path, "", None, Location(at.path))
+        self._link(execution, "PRODUCES", file)
+        self._link(file, "SUPPORTS", obligation)
         folder, slash, _ = at.path.rpartition("/")
         for artifact in evidence.artifacts:
             name = self._node("Evidence", folder + slash + artifact.path, "artifact", None, at)
             self._link(execution, "PRODUCES", name)
+            self._link(name, "SUPPORTS", obligation)
             self._link(name, "SUPPORTS", self._verdict)
         return test
 

@@ -3,15 +3,24 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
+from qagate.model.catalog import Catalog
 from qagate.model.codes import is_about
 from qagate.model.decision import ChangeRecord, Decision
 from qagate.model.impact import Change, Impact, OpenObligation, TouchedConcern, TouchedScenario, Unmapped
 from qagate.model.values import PASSES
+from qagate.text.patterns import PatternIndex
 from qagate.views.guesses import Guesser
 
 
 def unmapped_paths(decision: Decision) -> list[str]:
     return [change.name for change in decision.changes if change.kind == "file" and not change.scenarios]
+
+
+def covered_files(catalog: Catalog, paths: Iterable[str]) -> tuple[Change, ...]:
+    """Those of some files that a scenario covers, as the changes that they would be."""
+    coverage = PatternIndex({scenario.id: scenario.covers for scenario in catalog.scenarios.values()})
+    owned = ((path, coverage.owners(path)) for path in sorted(paths))
+    return tuple(Change("file", path, None, tuple(sorted(owners))) for path, owners in owned if owners)
 
 
 def impact_of(decision: Decision, guesser: Guesser) -> Impact:

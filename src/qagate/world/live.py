@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
 import orjson
 
 from qagate.config.policy import fixed_checks, parse_policy
+from qagate.config.rules import giving_rules
 from qagate.config.text import Fetched
 from qagate.engine.world import (
     AddedLines,
@@ -29,7 +30,7 @@ from qagate.world import diffs, revisions
 from qagate.world.artifacts import artifact_state
 from qagate.world.built import BuiltFiles
 from qagate.world.candidate import CandidateFiles, assumed_mode, blob, differences
-from qagate.world.entries import changed_scenarios, changed_suites
+from qagate.world.entries import RulesPair, changed_scenarios, changed_suites, rules_in
 from qagate.world.past_files import Ledgers, PastFiles
 from qagate.world.repo import Listing
 from qagate.world.source_files import SourceFiles
@@ -77,7 +78,9 @@ class LiveWorld:
     def entry_changes(self, source: Source) -> EntryChanges:
 
         changes = self.compare(source).changes
-        catalog = self._entries(changes, "catalog", changed_scenarios) or EntryChanges(scenarios=None)
+        rules = self._rules(changes)
+        catalog = rules and self._entries(changes, "catalog", partial(changed_scenarios, self._setup, rules))
+        catalog = catalog or EntryChanges(scenarios=None)
         policy = self._entries(changes, "policy", changed_suites) or EntryChanges(suites=None)
         return catalog._replace(suites=policy.suites, paths=policy.paths)
 
@@ -207,6 +210,14 @@ class LiveWorld:
         if self._repo and self._repo.is_shallow:
             return f"commit {commit[:7]} is not in this shallow clone (`git fetch --unshallow` brings it)"
         return f"git cannot compare commit {commit[:7]}, which is not in this clone"
+
+    def _rules(self, changes: tuple[FileChange, ...]) -> RulesPair | None:
+        """The rules that gave scenarios anything in a source, and those that do now; None if unknown."""
+        paths, now = self._setup.repo_paths("policy"), giving_rules(self._setup.policy.rules)
+        if all(change.path not in paths for change in changes):
+            return now, now
+        # Where no rule gives anything now, a policy that is lost is no reason to doubt every scenario.
+        return self._entries(changes, "policy", rules_in) or (None if now else ([], []))
 
     def _entries(
         self, changes: tuple[FileChange, ...], role: Role, compare: Callable[[_Versions, _Versions], T]

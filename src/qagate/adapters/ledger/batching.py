@@ -119,7 +119,7 @@ class Batcher:
         except orjson.JSONDecodeError as error:
             raise ValueError(f"the line is not JSON: {error.msg}") from None
         name = type_of(row)
-        if self._check_row and (cause := self._check_row(name, row)):
+        if self._check_row and (cause := self._check_row(name, row, self._runs.get(str(row.get("run"))))):
             raise ValueError(cause)
         return row
 

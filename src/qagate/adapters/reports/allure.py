@@ -10,7 +10,7 @@ from qagate.adapters.document import Document
 from qagate.adapters.reports.common import Labels, epoch_time, message, outcome, seconds
 from qagate.adapters.reports.shapes import Json, checked, child, children, test_id, text, texts, walk
 from qagate.model.errors import Unreadable
-from qagate.model.records import Item, Notice, Result
+from qagate.model.records import Attachment, Item, Notice, Result
 from qagate.model.values import Status
 
 _RESULTS = "*-result.json"
@@ -85,6 +85,7 @@ def _folded(attempts: list[_ResultFile]) -> Result:
     failures = [attempt.result for attempt in attempts if attempt.result.status == "failed"]
     if failures and last.status == "passed":
         last.status, last.message = "flaky", failures[-1].message
+        last.attachments += failures[-1].attachments
         return last
     return failures[-1] if failures else last
 
@@ -102,9 +103,9 @@ def _attempt(test: Json, rules: int) -> _ResultFile:
     parameters = [each for each in children(test, "parameters") if not each.get("excluded")]
     shown = [each for each in parameters if each.get("mode") in (None, "default")]
     values = ", ".join(str(parameter.get("value")) for parameter in shown)
-    status, detail = outcome(
-        test.get("status"), _STATUSES, child(test, "statusDetails").get("message"), *_attachments(test)
-    )
+    attachments = tuple(_attachments(test))
+    said = child(test, "statusDetails").get("message"), *(f"attachment: {one.path}" for one in attachments)
+    status, detail = outcome(test.get("status"), _STATUSES, *said)
     start, stop = seconds(test.get("start"), 1000), seconds(test.get("stop"), 1000)
     result = Result(
         status=status,
@@ -113,6 +114,7 @@ def _attempt(test: Json, rules: int) -> _ResultFile:
             filter(None, [*(str(value) for key, value in pairs if key in _TITLES), text(test, "name")])
         ),
         message=detail,
+        attachments=attachments,
         duration=seconds(stop - start) if start and stop else None,
         time=epoch_time(start),
         **labels.fields(),
@@ -125,10 +127,16 @@ def _attempt(test: Json, rules: int) -> _ResultFile:
     return _ResultFile(text(test, "uuid"), text(test, "historyId"), identity, start or 0, finished, result)
 
 
-def _attachments(test: Json) -> Iterator[str]:
+def _attachments(test: Json) -> Iterator[Attachment]:
     for step, _ in walk([test], lambda step: children(step, "steps"), "name"):
         for attachment in children(step, "attachments"):
-            yield f"attachment: {text(attachment, 'source')}"
+            source, name = text(attachment, "source"), attachment.get("name")
+            # The file is named after a random id, where only the test's name for it would tell anybody much.
+            _, mark, suffix = source.rpartition("-attachment")
+            is_named = mark and name and isinstance(name, str)
+            yield Attachment(
+                f"{str(name).removesuffix(suffix)}{mark}{suffix}" if is_named else source, source
+            )
 
 
 def _fixtures(container: Json, failed: set[str], expected: set[str]) -> list[Result]:

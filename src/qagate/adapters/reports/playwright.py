@@ -1,6 +1,7 @@
 """Playwright's JSON report."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
@@ -18,7 +19,8 @@ from qagate.adapters.reports.shapes import (
     texts,
     walk,
 )
-from qagate.model.records import Item, Notice, Result
+from qagate.model.errors import Unreadable
+from qagate.model.records import Attachment, Item, Notice, Result
 from qagate.model.values import Status
 
 manifest = Manifest(
@@ -33,6 +35,15 @@ _STATUSES: dict[str, Status] = {
     "unexpected": "failed",
     "flaky": "flaky",
     "skipped": "skipped",
+}
+# For an attachment that is in the report itself, and so has no file name.
+_SUFFIXES = {
+    "text/plain": ".txt",
+    "text/html": ".html",
+    "text/markdown": ".md",
+    "application/json": ".json",
+    "image/png": ".png",
+    "image/jpeg": ".jpg",
 }
 
 
@@ -109,12 +120,26 @@ def _result(spec: Json, test: Json, titles: tuple[str, ...], started: float | No
         status=status,
         test=test_id(*file, *titles[1:], text(spec, "title")),
         titles=titles,
+        attachments=tuple(_attachments(attempts)),
         message=detail,
         duration=seconds(last.get("duration"), 1000),
         time=iso_time(last.get("startTime")) or started,
         env={"project": project} if project else {},
         **labels.fields(),
     )
+
+
+def _attachments(attempts: list[Json]) -> Iterator[Attachment]:
+    """Those of every attempt, since a trace is often recorded only in the first retry."""
+    for attempt in attempts:
+        # They take no part in a verdict, so an odd one must not make the report unreadable.
+        with suppress(Unreadable):
+            for one in children(attempt, "attachments"):
+                if path := text(one, "path"):
+                    yield Attachment(path.replace("\\", "/").rpartition("/")[2], path)
+                elif body := text(one, "body"):
+                    name, suffix = text(one, "name"), _SUFFIXES.get(text(one, "contentType"), "")
+                    yield Attachment(name.removesuffix(suffix) + suffix, body=body)
 
 
 def _trouble(attempts: list[Json]) -> Iterator[object]:

@@ -12,8 +12,8 @@ from qagate.checks.logs.formats import mapped, registry
 from qagate.checks.logs.formats.base import LogAdapter
 from qagate.engine.request import CheckFiles, Input
 from qagate.model.errors import InputError, Unreadable, nearest
-from qagate.project.inputs import row_check_for
 from qagate.project.opening import Project
+from qagate.project.own_schemas import own_schemas
 from qagate.world.artifacts import sha256_of
 from qagate.world.discovery import expand, expand_all, walk
 from qagate.world.workspace import real_path
@@ -22,7 +22,7 @@ from qagate.world.workspace import real_path
 class LogFinder:
     def __init__(self, project: Project, input_format: str | None = None) -> None:
         self._workspace, self._opener = project.workspace, project.opener
-        self._check_row = row_check_for(project.setup)
+        self._check_row = own_schemas(project.setup)
         self.passed_over: set[str] = set()
         self._mapped: dict[Path, LogAdapter] = {}
         adapters = {adapter.manifest.name: adapter for adapter in registry.ADAPTERS}

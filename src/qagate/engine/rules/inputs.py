@@ -11,11 +11,13 @@ from qagate.model.location import Location
 from qagate.model.records import Notice
 from qagate.text.redaction import excerpt
 
+_WARNINGS = ("result-cached", "schema-unmet")
 _FIXES = {
     "evidence-unreadable": "produce the file again, or leave it out if it is not evidence",
     "evidence-invalid": "correct the line, or move torn lines away with `qagate prune --damaged`",
     "run-incomplete": "run the tests again, and let them finish",
     "result-cached": "run the tests with -count=1, as `qagate run -- go test` does",
+    "schema-unmet": "supply what it asks for, as with --level and --env, or correct the schema",
     "run-failed": "find the error in the runner's own output, fix it, and run the tests again",
 }
 
@@ -36,7 +38,7 @@ def notice_finding(
     """`kinds` are the keys of the kinds of which there is a check."""
     return Finding(
         code=notice.code,
-        effect="warn" if notice.code == "result-cached" or not notice.matters_to(kinds) else "block",
+        effect="warn" if notice.code in _WARNINGS or not notice.matters_to(kinds) else "block",
         subject=path,
         message=excerpt(notice.message, canaries),
         fix=notice.fix or _FIXES[notice.code],
