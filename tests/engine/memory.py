@@ -84,14 +84,14 @@ def _changes(before, after):
     return tuple(FileChange(path, before.get(path), after.get(path)) for path in paths)
 
 
-def setup_of(scenarios=None, gate=None, *, waivers=None, defects=None, files=(), **keys):
+def setup_of(scenarios=None, gate=None, *, waivers=None, defects=None, files=(), catalog_rules=None, **keys):
     """`scenarios` maps ids to their keys, and P0 is the default. `keys` are the policy's own."""
     entries = [{"id": name, "priority": "P0"} | own for name, own in (scenarios or {}).items()]
     named = {"catalog": entries and {"scenarios": entries}, "waivers": waivers, "defects": defects}
     policy = {"version": 1, "gates": {"release": gate}} | {key: f"{key}.yaml" for key in named if named[key]}
     files = (
         {f"{key}.yaml": content for key, content in named.items()}
-        | {"qagate.yaml": policy | keys}
+        | {"qagate.yaml": policy | {"rules": catalog_rules} | keys}
         | dict(files)
     )
     return load_setup(
@@ -102,7 +102,9 @@ def setup_of(scenarios=None, gate=None, *, waivers=None, defects=None, files=(),
 def judge(rows, world=None, options=None, rules=RULES_REVISION, **configuration):
     """Rows that name no commit are the candidate's. `configuration` is what `setup_of` takes."""
     lines = [json.dumps(row).encode() for row in at(NEW, rows)]
-    ledger = Input("run.jsonl", "ledger", is_report=False, items=Batcher(None).read([(1, lines)]))
+    ledger = Input(
+        "run.jsonl", "ledger", is_report=False, items=Batcher(None, rules=rules).read([(1, lines)])
+    )
     request = Request(
         setup=setup_of(**configuration),
         gate_name="release",

@@ -12,7 +12,8 @@ The steps, in order:
    `results.py` puts all this behind one object, so that no rule works it out again.
 5. `outcomes.py` gives each test one state from its results. A test is an id at a level and in an env.
 6. `demand.py` says which scenarios are required, `specs.py` which obligations each creates, and
-   `obligations.py` gives each obligation the worst state among its tests.
+   `obligations.py` gives each obligation the worst state among its tests, once `conditions.py` has held each
+   pass to what its scenario and the policy's `rules` ask of it.
 7. Each function in `rules/` turns some of that into findings, and `waivers.py` marks those that are waived.
    The verdict is BLOCK if any finding still blocks.
 8. `retained.py` picks the evidence that the decision keeps, and secrets are redacted.

@@ -69,9 +69,11 @@ class Conditions:
                         f"{key}={value}" for key, value in zip(asker.asks.per, per, strict=True)
                     )
                     among = f" where {agreed}" if agreed else ""
+                    # `--fact` picks one value for all, which would leave every other group with none.
+                    rest = "void the runs on the others" if agreed else f"pick it with --fact {name}=VALUE"
                     return Shortfall(
                         f"{passes} disagree on {name}{among}: {self._listed(asker, per, name)}",
-                        f"run them all on one {name}, and pick it with --fact {name}=VALUE",
+                        f"run them all on one {name}, and {rest}",
                     )
         return None
 
