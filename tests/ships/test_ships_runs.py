@@ -87,6 +87,13 @@ def test_testing_before_building_is_a_slip(repo):
     assert auto(repo) == ("satisfied", ["build", "smoke"])
 
 
+def test_a_shard_that_had_nothing_to_use_is_missing(repo):
+    configure(repo).cli("run", "smoke", "--shard", "1/2", expect=1)
+    run(repo, "build")
+    repo.cli("run", "smoke", "--shard", "2/2", expect=0)
+    assert ["shard 1/2" in one.message for one in repo.verify().having("block")] == [True]
+
+
 @pytest.mark.parametrize("script", [f"printf x >> {WHEEL}", f"rm {WHEEL}"])
 def test_a_used_file_must_hold_still(release, script):
     assert "changed while it ran" in run(release, "smoke", script).error

@@ -106,9 +106,10 @@ def _check_file(decision: Decision, here: Path, name: str) -> None:
     except OSError as error:
         raise InputError(f"--file: {name} cannot be read: {error.strerror}", fix="check the path") from None
     if all(file.sha256 != digest for file in decision.ships):
-        covered = some_of([file.path for file in decision.ships]) if decision.ships else "no file"
+        paths = [file.path for file in decision.ships]
+        why = f"its content is not that of {some_of(paths)}" if paths else "the decision covers none"
         raise InputError(
-            f"{name} (sha256:{digest}) is not a file that was judged; the decision covers {covered}",
+            f"{name} (sha256:{digest}) is not a file that was judged: {why}",
             fix="do not ship it on this bundle's word; use the file that was judged, or its own bundle",
         )
 
