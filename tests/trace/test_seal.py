@@ -21,6 +21,7 @@ SHOT = {"path": "shots/a.png", "sha256": hashlib.sha256(b"picture").hexdigest()}
 EXAMPLES = sorted(path.parent for path in (ROOT / "examples").rglob("qagate.yaml"))
 # How each example that keeps no evidence comes by some.
 EVIDENCE = {
+    "wheel": ["auto"],
     "agent-eval": ["run eval"],
     "audit-logs": ["run --log logs/*.jsonl -- python agent.py"],
     "ci": ["run --ledger evidence/job.jsonl -- python -c pass"],
