@@ -13,7 +13,7 @@ VERIFY = ["qagate", "verify", "--no-save"]
 _LOADS = "import orjson\nfor line in open('run.jsonl', 'rb'): orjson.loads(line)"
 
 
-def _repository(folder: Path, commits: Iterable[Mapping[str, str]]) -> list[str]:
+def repository(folder: Path, commits: Iterable[Mapping[str, str]]) -> list[str]:
     """Each commit writes some files. Gives their ids, oldest first."""
     stream = []
     for number, files in enumerate(commits):
@@ -43,10 +43,10 @@ def _ledger(folder: Path, runs: Iterable[tuple[str, str]], tests: int) -> None:
                 ),
                 {"type": "end", "run": name, "exit_code": 0, "records": tests},
             ]
-            file.writelines(orjson.dumps(row) + b"\n" for row in rows)
+            file.writelines(orjson.dumps(one) + b"\n" for one in rows)
 
 
-def _row(work: str, cost: Cost, yardstick: str, its: Cost | None, target: str) -> list[str]:
+def row(work: str, cost: Cost, yardstick: str, its: Cost | None, target: str) -> list[str]:
     if cost.status:
         raise SystemExit(f"{work}: qagate exited with {cost.status}")
     beside = [f"{its.seconds:.2f} s", f"{cost.seconds / its.seconds:.2f}×"] if its else ["", ""]
@@ -62,10 +62,10 @@ def _long_past(scratch: Path) -> Iterator[list[str]]:
     }
     folders = {runs: scratch / f"past-{runs}" for runs in (1, 300, 3000)}
     for runs, folder in folders.items():
-        commits = _repository(folder, [setup, *({f"src/m{n % 200}.py": str(n)} for n in range(runs))])
+        commits = repository(folder, [setup, *({f"src/m{n % 200}.py": str(n)} for n in range(runs))])
         _ledger(folder, (("unit", commit) for commit in commits[1:]), TESTS)
     first, loop = once(VERIFY, folders[300]), once(["python", "-c", _LOADS], folders[300])
-    yield _row(
+    yield row(
         "300 runs of 2,000 linked tests, the first time",
         first,
         "an `orjson.loads` loop",
@@ -74,9 +74,9 @@ def _long_past(scratch: Path) -> Iterator[list[str]]:
     )
     jobs = [(VERIFY, folder) for folder in folders.values()]
     alone, some, many, compared = best([*jobs, ([*VERIFY, "--since", "HEAD~20"], folders[3000])], 4)
-    yield _row("The same, again", some, "one run alone", alone, "2×, 200 MiB")
-    yield _row("3,000 such runs, again", many, "300 runs, again", some, "2×, 200 MiB")
-    yield _row("The same, compared with a base", compared, "with no base", many, "")
+    yield row("The same, again", some, "one run alone", alone, "2×, 200 MiB")
+    yield row("3,000 such runs, again", many, "300 runs, again", some, "2×, 200 MiB")
+    yield row("The same, compared with a base", compared, "with no base", many, "")
     shutil.rmtree(folders[3000])
 
 
@@ -87,11 +87,10 @@ def _sweeping_commit(scratch: Path) -> list[str]:
 
     folder = scratch / "sweep"
     rows = (
-        {"test": "t", "status": "passed", "commit": one}
-        for one in _repository(folder, map(commit, range(30)))
+        {"test": "t", "status": "passed", "commit": one} for one in repository(folder, map(commit, range(30)))
     )
-    (folder / "run.jsonl").write_bytes(b"".join(orjson.dumps(row) + b"\n" for row in rows))
-    return _row(
+    (folder / "run.jsonl").write_bytes(b"".join(orjson.dumps(one) + b"\n" for one in rows))
+    return row(
         "Results on 30 commits, after one that edits 20,000 files", once(VERIFY, folder), "", None, "120 MiB"
     )
 
@@ -104,12 +103,12 @@ def _many_paths(scratch: Path) -> list[str]:
         suites = {name: {"command": "pytest", "paths": [f"{name}/**"] * has_paths} for name in names}
         policy = orjson.dumps({"version": 1, "suites": suites, "gates": {"g": {"suites": names}}}).decode()
         folder = scratch / f"paths-{has_paths}"
-        old, new = _repository(folder, [files | {"qagate.yaml": policy}, {"p0/m0/f0.py": "edited"}])
+        old, new = repository(folder, [files | {"qagate.yaml": policy}, {"p0/m0/f0.py": "edited"}])
         again = names[:1] if has_paths else names
         _ledger(folder, [*((name, old) for name in names), *((name, new) for name in again)], 100)
         jobs.append((VERIFY, folder))
     with_paths, without = best(jobs, 4)
-    return _row(
+    return row(
         "50 suites with `paths`, 50,000 files", with_paths, "the same with no `paths`", without, "1.5×"
     )
 

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from coverage_gate import coverage_rows
 from growth import growth_rows
 from loading import loading_rows
 from past import past_rows
@@ -24,7 +25,7 @@ def main() -> None:
     parser.add_argument(
         "table",
         nargs="?",
-        choices=["speed", "growth", "loading", "past", "sharing", "peers", "traps"],
+        choices=["speed", "growth", "loading", "past", "coverage", "sharing", "peers", "traps"],
         help="only this table",
     )
     parser.add_argument("--only", default="", metavar="TEXT", help="only the speed rows whose name has this")
@@ -36,6 +37,7 @@ def main() -> None:
             "growth": growth_rows(scratch),
             "loading": loading_rows(),
             "past": past_rows(scratch),
+            "coverage": coverage_rows(scratch),
             "sharing": sharing_rows(scratch),
             "peers": peer_rows(scratch),
             "traps": trap_rows(scratch),

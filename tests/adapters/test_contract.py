@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 from adapters.samples import HIDES_CUTS, OTHER_FORMATS, REPORTS, dump, write
+from checks.coverage_samples import COVERAGE
 
 from qagate.adapters import registry, reports
 from qagate.testing import Manifest, Result, Unreadable, check_adapter
@@ -18,7 +19,7 @@ def test_a_built_in_adapter_keeps_the_contract(tmp_path, name):
 
 def test_every_built_in_adapter_has_samples():
     # Failsafe's summary has no test that could pass.
-    sampled = {"failsafe", *(name.split()[0] for name in SAMPLES)}
+    sampled = {"failsafe", *COVERAGE, *(name.split()[0] for name in SAMPLES)}
     assert {adapter.manifest.name for adapter in registry.built_in()} == sampled
 
 

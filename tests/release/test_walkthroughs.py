@@ -41,6 +41,13 @@ def test_a_real_wheel_ships_and_an_altered_or_rebuilt_one_does_not(folder):
     assert "is not a file that was judged" in refused.stderr
 
 
+def test_an_untested_line_blocks_until_a_test_runs_it(folder):
+    shutil.copytree(ROOT / "examples/coverage", folder.path, dirs_exist_ok=True)
+    folder.git("init", "--quiet", "--initial-branch=main")
+    follow(folder.path / "README.md", folder)
+    assert folder.verify(base="main").coverage["prices"]["changed"] == {"hit": 3, "total": 3, "missed": {}}
+
+
 def test_a_sign_off_on_two_hosts_lives_and_dies(folder):
     shutil.copytree(ROOT / "examples/two-hosts", folder.path, dirs_exist_ok=True)
     folder.git("init", "--quiet")

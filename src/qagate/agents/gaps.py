@@ -64,7 +64,7 @@ def _wanted(finding: Finding, obligation: Obligation | None, seen: Observation) 
         yield from (([name], dict(cell)) for cell in cells)
     elif finding.code == "evidence-missing":
         for name, suite in suites.items():
-            outputs = map(any_filling, (*suite.report, *suite.log))
+            outputs = map(any_filling, suite.outputs)
             written = (project.workspace.shown(project.folder / one) for one in outputs)
             if finding.subject in written:
                 yield [name], {}

@@ -36,7 +36,7 @@ def jobs_for(policy: Policy, name: str, cell: Mapping[str, str]) -> Iterator[Pla
         return
     words = [suite.command] if isinstance(suite.command, str) else suite.command
     keys = keys_in(words) - {"os", *suite.env}
-    outputs = (*suite.report, *suite.log, *suite.produces, *suite.uses)
+    outputs = (*suite.outputs, *suite.produces, *suite.uses)
     # Only whoever cuts the shards knows how many there are. And a key that only names a report is a label.
     if takes_a_shard([*words, *outputs]) or not keys_in(outputs) <= {"os", *suite.env, *keys}:
         return

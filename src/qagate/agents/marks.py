@@ -32,7 +32,7 @@ def marks_of(project: Project) -> Marks:
         for name in kind.file_names(check)
     ]
     named = [default_ledger(project), *expand_all([*project.evidence, *of_checks], project.folder)]
-    outputs = (any_filling(name) for suite in policy.suites.values() for name in (*suite.report, *suite.log))
+    outputs = (any_filling(name) for suite in policy.suites.values() for name in suite.outputs)
     candidate = CandidateFiles(workspace)
     source = dict(candidate.listing)
     # Files only: a folder that holds evidence may hold source as well.

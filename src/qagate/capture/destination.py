@@ -59,7 +59,7 @@ class RunOutcome:
 def default_ledger(project: Project) -> Path:
     """One that a plain `qagate verify` will read, if the policy's `evidence` leaves room for one."""
     suites = project.setup.policy.suites.values()
-    taken = {any_filling(name) for suite in suites for name in (*suite.report, *suite.log)}
+    taken = {any_filling(name) for suite in suites for name in suite.outputs}
     found = [path for name in project.evidence if name not in taken for path in _ledgers_for(project, name)]
     # The usual name wins wherever it is listed.
     return min(found, key=lambda path: path.name != DEFAULT_LEDGER, default=project.folder / DEFAULT_LEDGER)

@@ -14,7 +14,10 @@ from qagate.world.workspace import name_text
 
 
 def loaded_fields(project: Project, source: Snapshot, paths: tuple[str, ...], files: Iterable[str]) -> Row:
-    """The end row's `loaded` and `installed`. `files` are absolute, and `paths` are the suite's."""
+    """The end row's `loaded` and `installed`.
+
+    `files` are absolute or from the repository's root, and `paths` are the suite's.
+    """
     top = project.workspace.top
     if top is None or not source.fields:
         return {}
@@ -22,7 +25,7 @@ def loaded_fields(project: Project, source: Snapshot, paths: tuple[str, ...], fi
     copies = InstalledCopies(top, source.files.listing, project.setup.folder)
     loaded: set[str | None] = set()
     installed: dict[str, str] = {}
-    for file in _real_paths(files):
+    for file in _real_paths(os.path.join(top, file) for file in files):
         name = name_text(file.removeprefix(inside).replace(os.sep, "/"))
         if site := site_of(file):
             if module := copies.differing_source(*site):

@@ -41,7 +41,7 @@ _DESELECTED = "deselected"
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunSpec:
-    """What a run is. `reports` and `logs` are globs, each with the folder that it starts from."""
+    """What a run is. `reports`, `logs` and `coverage` are globs, each with the folder where it starts."""
 
     ledger: Path
     suite: str
@@ -54,6 +54,7 @@ class RunSpec:
     shard: tuple[int, int] | None = None
     reports: Sequence[tuple[Path, str]] = ()
     logs: Sequence[tuple[Path, str]] = ()
+    coverage: Sequence[tuple[Path, str]] = ()
     # The suite's patterns, from the policy's folder.
     produces: Sequence[str] = ()
     uses: Sequence[str] = ()
@@ -74,6 +75,10 @@ class RunSpec:
     # error or that no test was selected. It is asked only of a run in which no test passed or failed.
     is_slip: Callable[[int, bool], bool] | None = None
 
+    @property
+    def outputs(self) -> list[tuple[Path, str]]:
+        return [*self.reports, *self.logs, *self.coverage]
+
 
 @contextmanager
 def observed(project: Project, job: RunSpec) -> Iterator["ObservedRun"]:
@@ -91,7 +96,7 @@ class ObservedRun:
     def __init__(self, project: Project, job: RunSpec) -> None:
         self._project, self._job = project, job
         self._source = Snapshot(project, self._reached(), self._named_outputs())
-        self._leftovers = Leftovers(file for place in (*job.reports, *job.logs) for file in files_at(*place))
+        self._leftovers = Leftovers(file for place in job.outputs for file in files_at(*place))
         self._may_change = self._written()
         self._files = RunFiles(project.folder, job.uses, job.produces)
         run = runs.new_run(
@@ -133,8 +138,7 @@ class ObservedRun:
         logs = [log for place in job.logs for log in self._logs(*place)]
         suite = self._project.setup.policy.suites.get(job.suite, Suite())
         notes = session_notes(job.scratch)
-        files = [file for session in notes for file in session.files]
-        loaded = loaded_fields(self._project, self._source, suite.paths, files)
+        files = {file for session in notes for file in session.files}
         is_exit_only = not (job.reports or error)
         end: ledger.Row = {}
 
@@ -142,8 +146,10 @@ class ObservedRun:
             # A build that cleans its folder may have taken the ledger with it.
             if all(run.get("id") != self.run["id"] for run in runs.runs_in(job.ledger)):
                 yield self.run
-            reports = self._fresh_reports(cleanup) if has_started else []
-            yield from self._reported(reports)
+            reports = self._fresh_reports(job.reports, "report", cleanup) if has_started else []
+            coverage = self._fresh_reports(job.coverage, "coverage", cleanup) if has_started else []
+            yield from self._reported(list(dict.fromkeys([*reports, *coverage])), files)
+            loaded = loaded_fields(self._project, self._source, suite.paths, files)
             extent = self._extent(exit_code, notes, has_ended=not error, has_report=bool(reports))
             if is_exit_only:
                 result = _exit_result(self.run["suite"], exit_code)
@@ -190,7 +196,8 @@ class ObservedRun:
         cause = other_cause(job.runner, reports, job.scratch)
         return cause and excerpt(cause.splitlines()[0], self._project.setup.policy.canaries)
 
-    def _reported(self, reports: Sequence[EvidenceFile]) -> Iterator[ledger.Row]:
+    def _reported(self, reports: Sequence[EvidenceFile], loaded: set[str]) -> Iterator[ledger.Row]:
+        """It adds to `loaded` the files that they show to have run."""
         linker, workspace = Linker(self._project.setup.catalog), self._project.workspace
         tested = SourceFiles(self._source.files, self._source.untracked)
         folder = workspace.repo_path(self._job.folder or workspace.cwd) or "."
@@ -200,22 +207,26 @@ class ObservedRun:
             # In qagate's own folder nothing is left from before, and an old date is a test's frozen clock.
             if shown and file.adapter:
                 items = self._leftovers.recent(items, is_report=file.adapter.manifest.is_report)
-            items = enriched(items, Capture(tested, ReportPlace((), folder, workspace.repo_path(file.path))))
+            items = enriched(
+                items, Capture(tested, ReportPlace((), folder, workspace.repo_path(file.path)), loaded)
+            )
             try:
                 yield from self._transcript.rows(items, file.path, shown)
             except NestedRun as nested:
                 self._transcript.errors.append(f"{nested}, which `qagate verify` takes as it is")
 
-    def _fresh_reports(self, cleanup: ExitStack) -> list[EvidenceFile]:
+    def _fresh_reports(
+        self, places: Sequence[tuple[Path, str]], what: str, cleanup: ExitStack
+    ) -> list[EvidenceFile]:
         errors, own = self._transcript.errors, real_path(self._job.ledger)
         found: dict[Path, EvidenceFile] = {}
-        for folder, name in self._job.reports:
+        for folder, name in places:
             files = gather([name], folder, self._project.workspace, cleanup).files
             reached = {real_path(file.path): file for file in files if real_path(file.path) != own}
             found |= reached
             if not any(map(self._is_needed, reached.values())):
                 where = "" if self._is_scratch(folder / name) else f" at {self._named(folder / name)}"
-                errors.append(f"it wrote no report{where}")
+                errors.append(f"it wrote no {what}{where}")
         old = [file for file in found.values() if any(map(self._is_old, members(file)))]
         if names := some_of([file.shown for file in old if self._is_needed(file)]):
             errors.append(f"{names}: left from before this run, wholly or in part; delete old reports first")
@@ -253,9 +264,9 @@ class ObservedRun:
         """Wherever this run or any suite leaves evidence."""
         project, job = self._project, self._job
         suites = project.setup.policy.suites.values()
-        outputs = (any_filling(name) for suite in suites for name in (*suite.report, *suite.log))
+        outputs = (any_filling(name) for suite in suites for name in suite.outputs)
         names = [*project.evidence, *outputs]
-        return [*job.reports, *job.logs, *((project.folder, name) for name in names)]
+        return [*job.outputs, *((project.folder, name) for name in names)]
 
     def _reached(self) -> list[Path]:
         return [path for folder, name in self._patterns() for path in expand(name, folder)]
@@ -268,7 +279,7 @@ class ObservedRun:
 
     def _written(self) -> list[Path]:
         """The files that this run, or another beside it, is expected to change."""
-        own = [path for place in (*self._job.reports, *self._job.logs) for path in files_at(*place)]
+        own = [path for place in self._job.outputs for path in files_at(*place)]
         return [*self._named_outputs(), *self._reached(), *own]
 
     def _is_scratch(self, path: Path) -> bool:

@@ -29,6 +29,18 @@ class Capture(NamedTuple):
     files: SourceFiles
     # It has no roots, which only the report can give.
     place: ReportPlace
+    # A kind adds the files that its records show to have run: absolute, or from the repository's root.
+    loaded: set[str]
+
+
+class Annotation(NamedTuple):
+    """A remark on some lines of a source file, which is named from the repository's root."""
+
+    path: str
+    first: int
+    last: int
+    title: str
+    message: str
 
 
 class CheckKind(ABC, Generic[C, F]):
@@ -53,6 +65,10 @@ class CheckKind(ABC, Generic[C, F]):
     @abstractmethod
     def is_baseline(self, check: C, record: CheckRecord) -> bool:
         """Whether the check uses this record though it is about other code. `prune` keeps such a record."""
+
+    def annotations(self, figures: F) -> Iterable[Annotation]:
+        """What a code host should show beside the source, though it is no finding."""
+        return ()
 
     def captured(self, records: Iterable[CheckRecord], capture: Capture) -> Iterable[CheckRecord]:
         """Some records of one type from one report, as the ledger is to hold them."""

@@ -49,6 +49,16 @@ KINDS = (
         is_fixed_in_advance=True,
         follows_records=True,
     ),
+    Registration(
+        "coverage",
+        records={"coverage": "path"},
+        adapters=tuple(
+            f"formats.{name}"
+            for name in ("cobertura", "lcov", "jacoco", "clover", "go_profile", "coverage_py", "istanbul")
+        ),
+        follows_records=True,
+        has_optional_files=True,
+    ),
     Registration("measures", records={"measure": "value"}),
     Registration(
         "scans",

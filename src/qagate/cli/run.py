@@ -47,6 +47,10 @@ def run(
     log: Annotated[
         list[str] | None, Option(metavar="GLOB", help="An audit log that the command writes. Repeatable.")
     ] = None,
+    coverage: Annotated[
+        list[str] | None,
+        Option(metavar="GLOB", help="A coverage report that the command writes. Repeatable."),
+    ] = None,
     level: flags.Level = None,
     env: flags.Env = None,
     fact: Annotated[
@@ -74,6 +78,7 @@ def run(
         command=context.meta["command"],
         reports=report or (),
         logs=log or (),
+        coverage=coverage or (),
         level=level,
         env=flags.assignments(env, "--env"),
         facts=flags.assignments(fact, "--fact"),

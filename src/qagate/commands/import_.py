@@ -105,7 +105,7 @@ class _Importer:
             yield run
             for file, source in reports:
                 items = self._commits_checked(self._labelled(self._dates_checked(source), source.path))
-                capture = Capture(self._files, ReportPlace((), self._folder, source.repo_path))
+                capture = Capture(self._files, ReportPlace((), self._folder, source.repo_path), set())
                 yield from transcript.rows(enriched(items, capture), file.path, file.shown)
             end = transcript.end(self._exit_code(bool(transcript.claims)), suite.tolerate_exit)
             yield end

@@ -100,6 +100,7 @@ def _fitted(
     elif policy_text.REGRESSION in policy:
         notes.append("No release is tagged yet, so `regression` is off: switch it on after the first.")
     policy = policy_text.with_ignored(policy_text.with_tags(policy, tags), ignored)
+    policy = policy_text.with_coverage_check(policy, suites, has_release=bool(tags))
     return policy_text.with_suites(policy, suites) if suites else policy, notes
 
 
@@ -110,6 +111,8 @@ def _about(suites: Sequence[PlannedSuite], checkout: ProjectFiles) -> Iterator[s
         yield f"The suite `{suite.name}` runs `{shlex.join(suite.words)}`."
         if suite.paths:
             yield f"  Its `paths` are {some_of(suite.paths)}."
+        if suite.coverage:
+            yield f"  Its coverage is read from {suite.coverage}."
         if suite.note:
             yield f"  {suite.note}"
     if blind := [f"`{one.name}`" for one in suites if not (one.report or is_known_runner(one.words))]:

@@ -40,6 +40,7 @@ class RunOptions:
     command: Sequence[str] = ()
     reports: Sequence[str] = ()
     logs: Sequence[str] = ()
+    coverage: Sequence[str] = ()
     level: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
     facts: Mapping[str, str] = field(default_factory=dict)
@@ -174,6 +175,7 @@ def _job(project: Project, options: RunOptions, command: _Command) -> RunSpec:
         shard=options.shard,
         reports=placed(options.reports, suite.report, "report"),
         logs=placed(options.logs, suite.log, "log"),
+        coverage=placed(options.coverage, suite.coverage, "coverage"),
         produces=patterns(suite.produces, "produces"),
         uses=patterns(suite.uses, "uses"),
         suite_command=command.from_policy,

@@ -28,9 +28,13 @@ def policy_problems(policy: Policy, tree: Tree) -> Iterator[Problem]:
         yield Problem(fault, "write it as in .gitignore", tree.at("freshness", "ignore"))
     for name, gate in policy.gates.items():
         yield from _gate_problems(policy, gate, tree, name)
+    fix = "write it as in .gitignore, from the repository's root"
+    for check, keys in checks_in(policy):
+        for key, patterns in check.source_patterns().items():
+            if fault := pattern_fault(patterns):
+                yield Problem(fault, fix, tree.at(*keys, key))
     for name, suite in policy.suites.items():
         if fault := pattern_fault(suite.paths):
-            fix = "write it as in .gitignore, from the repository's root"
             yield Problem(fault, fix, tree.at("suites", name, "paths"))
         yield from _unknown_suites(policy, suite.needs, tree, "suites", name, "needs")
     try:

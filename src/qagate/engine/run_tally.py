@@ -29,7 +29,7 @@ class RunTally:
     # Whether it has any record but the one result that stands for its exit status.
     saw_tests: bool = False
     has_failure: bool = False
-    # Whether all that it holds is plain results, and those of them that have not been read.
+    # Whether all that it holds is plain records, and those of them that have not been read.
     is_plain: bool = True
     folded: list[FoldedResults] = field(default_factory=list)
     void: tuple[Void, Location] | None = None

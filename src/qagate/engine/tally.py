@@ -72,6 +72,8 @@ class Tally:
         self.unknown = {key: at for key, at in self.unknown.items() if key[1] not in gone}
         for one in self.runs.values():
             self.folds[one.input].unfold(one)
+        kept = (held for held in self.check_records if held.record.run not in gone)
+        self.check_records = [held for held in kept if not _is_voided(held.record, self)]
 
 
 def fold(request: Request) -> Tally:
@@ -80,9 +82,7 @@ def fold(request: Request) -> Tally:
     # Other facts are dropped, or a fact that differs in each result would make a group of each.
     facts = {name for one in catalog.scenarios.values() for name in (*one.expect, *one.same)}
     facts.update(request.basis.options.facts)
-    tally = _fold(request.inputs, request.setup, facts, request.rules)
-    tally.check_records = [held for held in tally.check_records if not _is_voided(held.record, tally)]
-    return tally
+    return _fold(request.inputs, request.setup, facts, request.rules)
 
 
 def runs_in(inputs: Iterable[Input], setup: Setup) -> list[RunTally]:
@@ -184,8 +184,9 @@ class _InputFold:
             self._count(record, 1)
             if record.run:
                 run = self._tally.runs[record.run]
-                run.has_tested = run.saw_tests = True
-                run.is_plain = False
+                if not isinstance(record, CheckRecord) or record.is_testing:
+                    run.has_tested = run.saw_tests = True
+                run.is_plain &= isinstance(record, CheckRecord) and record.is_plain
             if isinstance(record, CheckRecord) and not record.is_read_apart:
                 self._tally.check_records.append(HeldRecord(self._input, record))
                 if record.run:

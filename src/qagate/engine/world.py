@@ -194,6 +194,12 @@ class World(Protocol):
     def line_digests(self, lines: tuple[tuple[str, tuple[int, ...]], ...]) -> tuple[tuple[str, ...], ...]:
         """For some lines of some of the candidate's files, `line_digest` of each; empty if it lacks one."""
 
+    def files_ending(self, suffixes: tuple[str, ...]) -> tuple[str, ...]:
+        """The candidate's files with any of these extensions."""
+
+    def with_code(self, paths: tuple[str, ...]) -> tuple[str, ...]:
+        """Those of the candidate's files that may hold something to run."""
+
     def renames(self, start: str) -> tuple[tuple[str, str], ...]:
         """The old and the new name of each file that has moved since a commit."""
 

@@ -1,6 +1,6 @@
 """What every check in a gate has, whatever its kind."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from qagate.model.fields import Section
@@ -26,6 +26,15 @@ class Check(Section):
     name: str
     scenario: str | None
     level: str | None
+
+    @property
+    def needs_base(self) -> bool:
+        """Whether there can be no verdict without one."""
+        return False
+
+    def source_patterns(self) -> Mapping[str, tuple[str, ...]]:
+        """By the key that states them, so that a faulty one is refused with the policy."""
+        return {}
 
     def named_files(self) -> Iterable[NamedFile]:
         """They are read with the policy, from the same revision, and sealed with it."""

@@ -10,6 +10,7 @@ from typing import Literal
 import orjson
 
 from qagate.model.comparison import ComparisonFigures
+from qagate.model.coverage import CoverageFigures
 from qagate.model.evals import EvalFigures
 from qagate.model.finding import Effect, Finding
 from qagate.model.location import Location
@@ -259,6 +260,7 @@ class Decision:
     waivers: tuple[WaiverRecord, ...] = ()
     comparison: ComparisonFigures | None = None
     evals: Mapping[str, EvalFigures] = field(default_factory=dict)
+    coverage: Mapping[str, CoverageFigures] = field(default_factory=dict)
     measures: tuple[MeasureFigures, ...] = ()
     scans: Mapping[str, ScanFigures] = field(default_factory=dict)
     logs: Mapping[str, LogFigures] = field(default_factory=dict)

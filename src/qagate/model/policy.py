@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from qagate.checks.registry import KINDS, RECORD_TYPES, Registration
 from qagate.model.catalog import RISK_LEVELS
 from qagate.model.check import Check
+from qagate.model.coverage import CoverageCheck
 from qagate.model.defects import Severity
 from qagate.model.evals import EvalCheck
 from qagate.model.fields import Duration, Many, Name, Names, Parsed, Section, Version, at_least, one_of
@@ -38,6 +39,7 @@ class Suite(Section):
     command: Annotated[str | tuple[str, ...] | None, Parsed(_parse_command, _COMMAND)] = None
     report: Names = ()
     log: Names = ()
+    coverage: Names = ()
     produces: Names = ()
     uses: Names = ()
     paths: Names = ()
@@ -54,6 +56,11 @@ class Suite(Section):
     def __post_init__(self) -> None:
         if self.cost < 0:
             raise ValueError("`cost` cannot be negative")
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The globs of the evidence that it writes."""
+        return *self.report, *self.log, *self.coverage
 
 
 @dataclass(frozen=True)
@@ -85,6 +92,7 @@ class Gate(Section):
     regression: bool = False
     since: Name = "v*"
     evals: tuple[EvalCheck, ...] = ()
+    coverage: tuple[CoverageCheck, ...] = ()
     measures: tuple[MeasureCheck, ...] = ()
     scans: tuple[ScanCheck, ...] = ()
     logs: tuple[LogCheck, ...] = ()

@@ -157,6 +157,15 @@ class CheckRecord(Record):
     labels: ClassVar[tuple[str, ...]] = ()
     # Its kind reads it from the file itself, so it is neither held in memory nor copied into a run.
     is_read_apart: ClassVar[bool] = False
+    # If not, a run that holds nothing else has tested nothing.
+    is_testing: ClassVar[bool] = True
+    # Once its run is stale it matters only through the past, so it need not be read with the ledger.
+    lapses: ClassVar[bool] = False
+
+    @property
+    def is_plain(self) -> bool:
+        """As a result's."""
+        return self.lapses and self.run is not None and self.commit == self.run.commit
 
     def as_past(self) -> PastRecord:
         """What its kind needs of it once its run is in the past."""
@@ -200,7 +209,7 @@ class Batch:
 
 @dataclass(slots=True, eq=False)
 class FoldedResults:
-    """A run's results, counted but not yet read. Most runs of a long past never need to be."""
+    """A run's plain records, counted but not yet read. Most runs of a long past never need to be."""
 
     run: Run
     count: int

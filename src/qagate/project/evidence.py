@@ -117,6 +117,12 @@ def _refuse_file_of_a_check(document: Document) -> None:
             kind.module("kind").KIND.refuse_as_evidence(document)
 
 
+def _is_by_product(adapter: Adapter, document: Document) -> bool:
+    """Whether a tool leaves it beside its report. Its adapter knows it only to refuse it when it is named."""
+    is_by_product = getattr(adapter, "is_by_product", None)
+    return bool(is_by_product and is_by_product(document.head))
+
+
 def _kind_by_suffix(name: str) -> str | None:
     return next((kind.key for kind in KINDS if unclaimed.suffix_of(name) in kind.suffixes), None)
 
@@ -191,7 +197,8 @@ class _Finder:
         forced = self._forced and not self._forced.manifest.folder and unclaimed.looks_like_report(shown)
         try:
             if path.is_file() or not path.exists():
-                if adapter := self._adapter(document) if forced else self._recognised(document):
+                adapter = self._adapter(document) if forced else self._recognised(document)
+                if adapter and not _is_by_product(adapter, document):
                     kind = None if forced else registry.optional_kind_of(adapter)
                     return EvidenceFile(path, shown, adapter, found_for=kind)
                 unclaimed.check_whole(document)

@@ -29,7 +29,7 @@ class InputMaker:
         self.ledgers: dict[str, Path | FoldedLedger] = {}
         self._suites: dict[Path, str] = {}
         for name, suite in project.setup.policy.suites.items():
-            for path in expand_all(map(any_filling, suite.report), project.folder):
+            for path in expand_all(map(any_filling, (*suite.report, *suite.coverage)), project.folder):
                 self._suites.setdefault(real_path(path), name)
 
     def make(self, file: EvidenceFile) -> Input:

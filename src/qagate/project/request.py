@@ -92,9 +92,11 @@ def _base_and_since(
     options = project.options
     is_named = options.since is not None or options.base is not None
     since = find_since(project, candidate, evidence) if project.gate.regression else None
+    is_needed = any(check.needs_base for _, checks in project.gate.checks_by_kind for check in checks)
+    known = since or (find_since(project, candidate, evidence) if is_needed else None)
     if not (is_named or project.setup.policy_file or any(file.is_ledger for file in gathered.files)):
         return None, since
-    base = Base(since.name, since.commit) if since else find_base(project, candidate, evidence)
+    base = Base(known.name, known.commit) if known else find_base(project, candidate, evidence)
     if base is None or base.commit is None:
         return base, since
     if is_named and not since:

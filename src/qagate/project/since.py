@@ -22,7 +22,7 @@ def find_since(project: Project, candidate: CandidateFiles, evidence: frozenset[
         shallow = ", or fetch the history that this shallow clone lacks" if repo and repo.is_shallow else ""
         raise InputError(
             f"no earlier tag matches `{project.gate.since}`, so the change cannot be measured",
-            fix=f"name the last release with --since REF{shallow}",
+            fix=f"name the last release with --since REF, or the target branch with --base REF{shallow}",
         )
     if base.commit is None:
         raise InputError(

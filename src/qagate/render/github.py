@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from qagate.checks.kind import figures_in, load_kind
 from qagate.model.decision import Decision
 from qagate.model.finding import Effect, Finding
 from qagate.model.values import plural
@@ -17,7 +18,7 @@ _PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
 def annotations(decision: Decision) -> str:
-    return "".join(f"{command}\n" for command in _commands(decision))
+    return "".join(f"{command}\n" for command in (*_commands(decision), *_remarks(decision)))
 
 
 def _commands(decision: Decision) -> Iterator[str]:
@@ -31,6 +32,18 @@ def _commands(decision: Decision) -> Iterator[str]:
         if rest := total - len(shown):
             more = f"and {plural(rest, f'more {noun}')}; see the job's summary, or run `qagate explain`"
             yield _command(kind, {"title": "qagate"}, more)
+
+
+def _remarks(decision: Decision) -> Iterator[str]:
+    remarks = [one for kind, figures in figures_in(decision) for one in load_kind(kind).annotations(figures)]
+    shown = remarks[: _SHOWN if len(remarks) <= _SHOWN else _SHOWN - 1]
+    for one in shown:
+        place = {"file": one.path, "line": str(one.first), "endLine": str(one.last)}
+        yield _command("notice", place | {"title": one.title}, one.message)
+    if rest := len(remarks) - len(shown):
+        yield _command(
+            "notice", {"title": "qagate"}, f"and {plural(rest, 'more place')}; see the job's summary"
+        )
 
 
 def _place(decision: Decision, paths: Paths, finding: Finding) -> dict[str, str]:

@@ -53,8 +53,9 @@ class LiveWorld:
         self._repo = workspace.repo
         past = PastFiles(workspace, setup, ledgers or {})
         self.earlier_runs, self.results, self.records = past.earlier_runs, past.results, past.records
-        self._files = SourceFiles(candidate)
-        self.resolve, self.line_digests = self._files.resolve, self._files.line_digests
+        files = SourceFiles(candidate)
+        self.resolve, self.files_ending, self.with_code = files.resolve, files.ending, files.with_code
+        self.line_digests = files.line_digests
         self.built = BuiltFiles(policy_folder or workspace.cwd).matching
         # Many runs share a commit, and `entry_changes` starts from a comparison already made.
         self._find = cache(self._find_object)

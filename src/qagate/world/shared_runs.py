@@ -276,7 +276,7 @@ def _summary_of(run: Run, items: Iterable[Item]) -> Summary:
             has_tested |= record.status != "skipped"
             saw_tests |= (item.tests if isinstance(item, Batch) else [record.test]) != [run.suite]
             has_failure |= record.status in ("failed", "flaky")
-        elif isinstance(record, CheckRecord):
+        elif isinstance(record, CheckRecord) and record.is_testing:
             has_tested = saw_tests = True
             has_failure |= record.is_failure
     return Summary(dict(types), has_tested, saw_tests, has_failure)

@@ -12,7 +12,9 @@ from qagate.text.report_paths import PathResolver, ReportPlace, line_digest
 from qagate.world.candidate import CandidateFiles, blob
 from qagate.world.objects import Objects
 from qagate.world.workspace import name_text
+from qagate.world.worktree import EXECUTABLE, PLAIN
 
+_REGULAR = (PLAIN, EXECUTABLE)
 _GO_MODULE = re.compile(rb'(?m)^\s*module\s+"?([^\s"]+)')
 
 
@@ -46,6 +48,16 @@ class SourceFiles:
             found.append(tuple(line_digest(own[one - 1]) if 0 < one <= len(own) else "" for one in numbers))
         return tuple(found)
 
+    def ending(self, suffixes: tuple[str, ...]) -> tuple[str, ...]:
+        listing = self._files.listing
+        return tuple(
+            sorted(one for one in listing if one.endswith(suffixes) and listing[one][:6] in _REGULAR)
+        )
+
+    def with_code(self, paths: tuple[str, ...]) -> tuple[str, ...]:
+        contents = zip(paths, self.read(paths), strict=True)
+        return tuple(path for path, content in contents if content is None or _may_run(path, content))
+
     def _from_disk(self, path: str) -> bytes | None:
         if self._files.repo and path in self._names:
             file = self._files.repo.root / path
@@ -76,3 +88,10 @@ class SourceFiles:
             (path, _GO_MODULE.search(text or b"")) for path, text in zip(paths, self.read(paths), strict=True)
         )
         return {named[1].decode(errors="replace"): path.rpartition("/")[0] for path, named in found if named}
+
+
+def _may_run(path: str, content: bytes) -> bool:
+    """Coverage tools do not mention a file that only declares things."""
+    if path.endswith(".go") and re.search(rb"(?m)^package ", content):
+        return bool(re.search(rb"(?m)^(?!\s*//).*\bfunc\b.*\{|^func\b", content))
+    return bool(content.strip()) and not path.endswith((".d.ts", ".d.mts", ".d.cts"))

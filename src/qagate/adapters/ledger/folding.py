@@ -1,7 +1,7 @@
 """Reads a long ledger with its runs' results folded away, so that only the runs that matter are unfolded.
 
 A *stretch* is the lines between two rows that begin or end a run. It is folded if it holds nothing but
-valid, plain results of one run. All other lines are read as ever, so nothing wrong with them is hidden.
+valid, plain records of one run. All other lines are read as ever, so nothing wrong with them is hidden.
 """
 
 import codecs
@@ -16,7 +16,7 @@ import orjson
 from qagate.adapters.ledger.batching import Batcher
 from qagate.model.errors import Unreadable
 from qagate.model.limits import LINE_BYTES, MIB
-from qagate.model.records import Batch, FoldedItem, FoldedResults, Item, Notice, Result, Run
+from qagate.model.records import Batch, CheckRecord, FoldedItem, FoldedResults, Item, Notice, Result, Run
 from qagate.text.masking import unmasked
 
 _EDGE = re.compile(rb'"type": ?"(?:run|end)"')
@@ -113,19 +113,25 @@ def _unfold(path: Path, span: Span, run: Run, canaries: Sequence[str]) -> Iterat
 
 
 def _fold(batcher: Batcher, file: IO[bytes], stretch: Span, next_line: int) -> Fold | None:
-    run, count, statuses, saw_tests = None, 0, set(), False
+    run, count, statuses, saw_tests = None, 0, set[str](), False
     for item in batcher.read(_blocks(file, stretch)):
-        result = item.common if isinstance(item, Batch) else item
-        if not (isinstance(result, Result) and result.run and result.is_plain):
+        record = item.common if isinstance(item, Batch) else item
+        if not (isinstance(record, Result | CheckRecord) and record.run and record.is_plain):
             return None
-        run = result.run
+        run = record.run
         count += len(item.lines) if isinstance(item, Batch) else 1
-        statuses.add(result.status)
-        saw_tests |= (item.tests if isinstance(item, Batch) else [result.test]) != [run.suite]
+        if isinstance(record, Result):
+            statuses.add(record.status)
+            saw_tests |= (item.tests if isinstance(item, Batch) else [record.test]) != [run.suite]
+        elif record.is_testing:
+            statuses.add("passed")
+            saw_tests = True
     if run is None:
         return None
     has_failure = not statuses.isdisjoint(["failed", "flaky"])
-    return Fold(*stretch, next_line, run.line or 0, count, statuses != {"skipped"}, saw_tests, has_failure)
+    return Fold(
+        *stretch, next_line, run.line or 0, count, bool(statuses - {"skipped"}), saw_tests, has_failure
+    )
 
 
 def _named_in(file: IO[bytes], stretch: Span, runs: dict[str, Run]) -> list[Run]:

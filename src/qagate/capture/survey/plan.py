@@ -20,3 +20,8 @@ class PlannedSuite:
     outputs: tuple[str, ...] = ()
     # What its user would not expect of it.
     note: str | None = None
+    # Its package's folder, which is empty at the top.
+    folder: str = ""
+    coverage: str | None = None
+    # Whether that report has even the files that no test loads.
+    reports_every_file: bool = False

@@ -13,7 +13,10 @@ SUITE = "  unit:\n    command: make test\n"
 REGRESSION = "    regression: true\n"
 IGNORED = ("README.md", "CHANGELOG.md")
 
+_SUITES = "    suites: [unit]\n"
 _SINCE = '    since: "v*"\n'
+_BLOCK = "    block:\n"
+_UNMEASURED = "      - coverage-unmeasured  # a source file is in no coverage report\n"
 _WIDTH = 100
 
 
@@ -23,7 +26,27 @@ def with_suites(policy: str, suites: Sequence[PlannedSuite]) -> str:
     if (steps := 2 * len(suites)) > Bounds().max_steps:
         policy += f"\n# How far `qagate auto` may go.\nauto: {{max_steps: {steps}, budget: {steps}}}\n"
     # The gates come first, or a project's own words could be taken for that line.
-    return policy.replace("    suites: [unit]\n", names).replace(SUITE, "".join(map(_suite_lines, suites)))
+    return policy.replace(_SUITES, names).replace(SUITE, "".join(map(_suite_lines, suites)))
+
+
+def with_coverage_check(policy: str, suites: Sequence[PlannedSuite], *, has_release: bool) -> str:
+    """It sets only what a first green run is sure to meet."""
+    measuring = [suite for suite in suites if suite.coverage]
+    if not measuring:
+        return policy
+    is_all_reported = all(suite.reports_every_file for suite in measuring)
+    check = (
+        "    # Coverage must be measured on this exact code. Set these to ask for more.\n"
+        "    coverage:\n"
+        "      - name: source\n"
+        f"        {'' if is_all_reported else '# '}min: 0  # the percentage of all lines that ran\n"
+        "        # min_changed: 80  # the same, of those changed since the last release, or --base\n"
+        f"        {'' if has_release else '# '}max_drop: 1  # the points that it may fall since then\n"
+    )
+    raised = _BLOCK + _UNMEASURED
+    if _BLOCK in policy:
+        return policy.replace(_BLOCK, raised, 1).replace(_SUITES, _SUITES + check, 1)
+    return policy.replace(_SUITES, _SUITES + check + raised, 1)
 
 
 def with_ignored(policy: str, patterns: Sequence[str]) -> str:
@@ -56,6 +79,8 @@ def _suite_lines(suite: PlannedSuite) -> str:
     )
     if suite.report:
         lines += f"    report: {_scalar(suite.report)}\n"
+    if suite.coverage:
+        lines += f"    coverage: {_scalar(suite.coverage)}\n"
     if suite.paths:
         lines += _listed("    paths", suite.paths)
     if suite.needs:

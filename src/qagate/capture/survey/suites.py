@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain, count
 
 from qagate.capture.survey.checkout import ProjectFiles
+from qagate.capture.survey.coverage import with_coverage
 from qagate.capture.survey.make import make_suite
 from qagate.capture.survey.node import Scripts, node_suite
 from qagate.capture.survey.packages import ECOSYSTEMS, Ecosystem, Package, inputs_of, owner, packages_of
@@ -39,6 +40,10 @@ _EACH_PACKAGE = re.compile(
 
 def planned_suites(checkout: ProjectFiles) -> list[PlannedSuite]:
     """Empty if no runner is recognised."""
+    return [with_coverage(checkout, suite) for suite in _suites(checkout)]
+
+
+def _suites(checkout: ProjectFiles) -> list[PlannedSuite]:
     packages = packages_of(checkout)
     inner = _of_packages(checkout, packages)
     split = {package.ecosystem for package in inner}
@@ -130,7 +135,7 @@ def _of_packages(checkout: ProjectFiles, packages: Sequence[Package]) -> dict[Pa
         name = _free_name(package.folder, taken)
         if package.folder and (suite := _of_package(checkout, package, name, packages)):
             paths = tuple(checkout.pattern(folder, "**") for folder in inputs[package.folder])
-            suites[package] = replace(suite, name=name, paths=paths)
+            suites[package] = replace(suite, name=name, paths=paths, folder=package.folder)
             taken.add(name)
     return _after_builds(checkout, suites, inputs)
 

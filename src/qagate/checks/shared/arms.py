@@ -106,7 +106,6 @@ def check_result(
     evidence: ArmRecords,
     in_policy: tuple[Location, ...],
 ) -> CheckResult:
-    current = [part for part in parts if not part.validity.stale]
     findings = tuple(
         Finding(
             code=objection.code,
@@ -121,6 +120,13 @@ def check_result(
         )
         for objection in objections
     )
+    return result_of(check, findings, [part for part in parts if not part.validity.stale], in_policy)
+
+
+def result_of(
+    check: Check, findings: tuple[Finding, ...], current: Sequence[RecordSet], in_policy: tuple[Location, ...]
+) -> CheckResult:
+    """`current` is the evidence that it judged."""
     starts = [Location(part.input.path, part.records[0].line) for part in current]
     records = records_in(current)
     return CheckResult(

@@ -1,0 +1,1 @@
+"""Coverage: which lines of the candidate ran."""
