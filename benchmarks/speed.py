@@ -11,12 +11,15 @@ from event_inputs import EVENTS_A_TURN, PATTERNS, write_check, write_events
 from gate_inputs import COMMIT, RULE_FACTS, write_junit, write_ledger, write_rules
 from impact_inputs import write_change
 from measure import best, once
+from scan_inputs import SCANS, import_scan, write_scans
 from ship_inputs import write_build
 from trial_inputs import write_trials
 from wrap_inputs import write_repository
 
 Job = tuple[list[str], Path]
 _LOOP = "import orjson, sys\nfor line in open(sys.argv[1], 'rb'): orjson.loads(line)"
+_LOADS = "import orjson, sys\nfor name in sys.argv[1:]: orjson.loads(open(name, 'rb').read())"
+_VERIFY_SCAN = ["qagate", "verify", "run.jsonl", SCANS[1], "--produced-at", "HEAD"]
 _VERIFY = ["qagate", "verify", "--no-git", "--commit", COMMIT]
 _AUDIT = ["qagate", "audit", "--check", "log"]
 
@@ -97,6 +100,23 @@ def _many_shipped(folder: Path) -> tuple[Job, Job]:
     return (_VERIFY, folder / "whole"), (_VERIFY, folder / "tenth")
 
 
+def _scan_report(folder: Path) -> tuple[Job, Job]:
+    write_scans(folder, 100_000)
+    return (_VERIFY_SCAN, folder), ([sys.executable, "-c", _LOADS, *SCANS], folder)
+
+
+def _scan_ledger(folder: Path) -> tuple[Job, Job]:
+    _, loads = _scan_report(folder)
+    import_scan(folder, SCANS[1], "HEAD")
+    return (["qagate", "verify"], folder), loads
+
+
+def _scan_growth(folder: Path) -> tuple[Job, Job]:
+    write_scans(folder / "whole", 100_000)
+    write_scans(folder / "tenth", 10_000)
+    return (_VERIFY_SCAN, folder / "whole"), (_VERIFY_SCAN, folder / "tenth")
+
+
 WORK = (
     Work("JUnit, 200 cases", partial(_junit, 200, 1), "junitparser", 3.0, 80, repeats=15),
     Work("JUnit, 100,000 cases", partial(_junit, 100_000, 1), "junitparser", 1.25, 100, repeats=7),
@@ -135,6 +155,9 @@ WORK = (
         200,
     ),
     Work("`audit`, 100,000 values of `same` and `per`", _distinct_values, "a tenth of the values", 10.0, 200),
+    Work("SARIF, 100,000 results, `only: new`", _scan_report, "`orjson.loads` of both scans", 6.0, 500),
+    Work("SARIF, the same from a ledger", _scan_ledger, "`orjson.loads` of both scans", 6.0, 500),
+    Work("SARIF, 100,000 results", _scan_growth, "a tenth of the results", 10.0, 500),
     Work("`ships`, 2 GiB in 8 files", _ships, "`sha256sum`", 1.2, 80),
     Work("`ships`, 10,000 files of 4 KiB", _many_shipped, "a tenth of the files", 10.0),
     Work("`impact`, 5,000 scenarios, 50,000 files", _impact, "`verify`", 2.0),
