@@ -6,6 +6,9 @@ suites:
   tests:
     command: pytest -n auto
     min_tests: 1500
+  lint:
+    command: ruff check --output-format sarif --output-file build/lint.sarif
+    report: build/lint.sarif
   wheel:
     command: python -m build --wheel --no-isolation --outdir build/wheel
     produces: [build/wheel/*]
@@ -16,7 +19,8 @@ suites:
 gates:
   release:
     require: [P0, P1]
-    suites: [tests, wheel, smoke]
+    suites: [tests, lint, wheel, smoke]
+    scans: [{name: lint, tool: ruff, block: low}]
     ships: [build/wheel/*]
     provenance: observed
     flaky: block

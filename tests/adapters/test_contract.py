@@ -18,8 +18,8 @@ def test_a_built_in_adapter_keeps_the_contract(tmp_path, name):
 
 
 def test_every_built_in_adapter_has_samples():
-    # Failsafe's summary has no test that could pass.
-    sampled = {"failsafe", *COVERAGE, *(name.split()[0] for name in SAMPLES)}
+    # Failsafe's summary has no test that could pass, and nor has a scan.
+    sampled = {"failsafe", "sarif", *COVERAGE, *(name.split()[0] for name in SAMPLES)}
     assert {adapter.manifest.name for adapter in registry.built_in()} == sampled
 
 

@@ -48,6 +48,13 @@ def test_an_untested_line_blocks_until_a_test_runs_it(folder):
     assert folder.verify(base="main").coverage["prices"]["changed"] == {"hit": 3, "total": 3, "missed": {}}
 
 
+def test_real_ruff_blocks_on_a_copied_fault_and_not_on_a_moved_one(folder):
+    shutil.copytree(ROOT / "examples/lint-debt", folder.path, dirs_exist_ok=True)
+    folder.git("init", "--quiet")
+    follow(folder.path / "README.md", folder)
+    assert folder.verify().scans["lint"]["findings"]["high"] == 2
+
+
 def test_a_sign_off_on_two_hosts_lives_and_dies(folder):
     shutil.copytree(ROOT / "examples/two-hosts", folder.path, dirs_exist_ok=True)
     folder.git("init", "--quiet")

@@ -7,6 +7,7 @@ from qagate.commands.verify import examine
 from qagate.engine.decide import decision_of
 from qagate.engine.run_tally import RunTally
 from qagate.engine.used_files import hashes_at
+from qagate.model.codes import CODES
 from qagate.model.matrix import includes
 from qagate.model.values import Pairs, pairs
 from qagate.project.opening import Project
@@ -54,7 +55,7 @@ class SuiteRuns:
             and is_own(group.suite, group.common.env)
             and not (self._results.is_stale(group) or self._results.is_voided(group))
             for group in self._results.groups
-        ) or any(map(_shows_failure, self._runs(is_own)))
+        ) or any(map(self._shows_failure, self._runs(is_own)))
 
     def stale_failures(self) -> Iterator[tuple[str, Mapping[str, str]]]:
         """The suite and env of each failure on other code that no run has replaced."""
@@ -70,10 +71,15 @@ class SuiteRuns:
     def _runs(self, is_own: IsOwn) -> list[RunTally]:
         return [one for one in self._results.runs.judged if is_own(one.suite, one.run.env)]
 
-
-def _shows_failure(tally: RunTally) -> bool:
-    """In its checks' records or its exit status. The status of a run that was cut short tells nothing."""
-    has_failed_record = any(record.is_failure for record in tally.check_records)
-    return has_failed_record or (
-        tally.is_complete and not tally.tested_nothing and any(end.exit_code for end in tally.ends)
-    )
+    def _shows_failure(self, tally: RunTally) -> bool:
+        """In its checks' records or its exit status. The status of a run that was cut short tells nothing."""
+        if any(record.is_failure for record in tally.check_records):
+            return True
+        codes = {end.exit_code for end in tally.ends if end.exit_code}
+        if codes == {1} and self._case.has_explained_exit(tally):
+            # A scanner exits with 1 even for findings that the gate lets through.
+            blockers = self.decision.having("block")
+            return any(
+                tally.suite in one.suites and not CODES[one.code].closed_by_running for one in blockers
+            )
+        return tally.is_complete and not tally.tested_nothing and bool(codes)

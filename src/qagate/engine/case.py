@@ -114,6 +114,10 @@ class Case:
         """Whether it is unlinked, or linked to a scenario that is required."""
         return not group.links or any(key in self.required for key in group.scenarios)
 
+    def has_explained_exit(self, tally: RunTally) -> bool:
+        """Whether a check has judged what would make the run exit with 1."""
+        return any(tally.run in checked.explains_exit_of for checked in self.checked.values())
+
     def ids(self, group: Group) -> tuple[str, ...]:
         """Its scenarios, as the catalog spells them."""
         return tuple(self.catalog.scenarios[key].id for key in group.scenarios)

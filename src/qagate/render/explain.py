@@ -1,11 +1,11 @@
 """The path to the verdict, or to one thing in a decision."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import NamedTuple
 
-from qagate.checks.kind import load_kind
-from qagate.checks.registry import COMPARISON
+from qagate.checks.kind import figures_in, load_kind
+from qagate.checks.registry import COMPARISON, Registration
 from qagate.model.codes import CODES
 from qagate.model.decision import Decision, Obligation
 from qagate.model.errors import InputError, nearest
@@ -45,6 +45,8 @@ def select(decision: Decision, subject: str | None) -> Selection:
         return named
     graph = project(decision)
     nodes = graph.matches(subject)
+    if not nodes and (checks := _checks_named(decision, subject)):
+        return Selection([], list(dict.fromkeys([*named.findings, *_findings_of_sole(decision, checks)])))
     if not nodes and named.findings:
         return named
     if not nodes:
@@ -79,6 +81,24 @@ def _by_name(decision: Decision, subject: str) -> Selection:
     return Selection(obligations, findings)
 
 
+def _checks_named(decision: Decision, subject: str | None) -> list[tuple[Registration, Mapping[str, object]]]:
+    """Each kind that keeps figures under this name, with all its figures."""
+    shown = figures_in(decision)
+    return [
+        (kind, figures)
+        for kind, figures in shown
+        if isinstance(figures, Mapping) and subject in figures and not kind.follows_base
+    ]
+
+
+def _findings_of_sole(
+    decision: Decision, checks: list[tuple[Registration, Mapping[str, object]]]
+) -> list[Finding]:
+    """Where a kind has one check, all its findings are that check's, whatever their subjects."""
+    codes = {code.name for kind, figures in checks if len(figures) == 1 for code in kind.model().CODES}
+    return [one for one in decision.findings if one.code in codes]
+
+
 def _around(decision: Decision, graph: Graph, nodes: list[Node]) -> Selection:
     reached = [graph[name] for node in nodes for name in graph.reach(node, backwards=node.type in _PROOF)]
     owed = {node.name for node in reached if node.type == "Obligation"}
@@ -111,6 +131,8 @@ def explanation(
     for path in _paths(paths, obligations, findings):
         yield BLANK
         yield from path_lines(path)
+    for kind, figures in _checks_named(decision, subject):
+        yield from (BLANK, *load_kind(kind).lines({subject: figures[subject or ""]}))
     if subject is None:
         left_out = sum(number for by_code in decision.left_out.values() for number in by_code.values())
         if left_out:

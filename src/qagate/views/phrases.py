@@ -20,7 +20,8 @@ _DID = {
 def summary(decision: Decision) -> list[str]:
     """What stands beside the verdict."""
     candidate = decision.candidate
-    parts = [decision.gate if decision.policy or figures_in(decision) else "no policy"]
+    has_checks = any(not kind.has_optional_files for kind, _ in figures_in(decision))
+    parts = [decision.gate if decision.policy or has_checks else "no policy"]
     if decision.slice:
         parts.append(f"slice {decision.slice} only")
     if candidate.commit:

@@ -37,7 +37,9 @@ class Comparison(CheckKind[Check, ComparisonFigures]):
         unpaired = {job: current[job] for job, pair in paired.items() if pair is None}
         findings = list(_missing_bases(case, base, unpaired))
         pairs = [
-            pair for pair in paired.values() if pair and not all(run.is_exit_only for run in pair.base.runs)
+            pair
+            for pair in paired.values()
+            if pair and (pair.before or pair.after) and not all(run.is_exit_only for run in pair.base.runs)
         ]
         if not pairs:
             return Checked((), None, findings)
@@ -80,7 +82,10 @@ KIND = Comparison()
 
 
 def _missing_bases(case: CheckCase, base: Base, unpaired: Iterable[Job]) -> Iterator[Finding]:
-    return (missing_base(case, base, job) for job in unpaired if job.suite in case.request.gate.suites)
+    # A suite that only scans, say, has no tests that could go.
+    testing = {tally.suite for tally in case.runs if tally.records > len(tally.check_records)}
+    wanted = testing.intersection(case.request.gate.suites)
+    return (missing_base(case, base, job) for job in unpaired if job.suite in wanted)
 
 
 def _differences(

@@ -112,7 +112,7 @@ def _unexplained_exit(case: Case, tally: RunTally, tests: set[str], scenarios: s
         return codes[0]
     if set(codes) == {1} and _is_quarantined(case, tally) and _shows_no_other_cause(tally):
         return None
-    is_explained = any(tally.run in checked.explains_exit_of for checked in case.checked.values())
+    is_explained = case.has_explained_exit(tally)
     if set(codes) == {1} and is_explained and not any(end.other_cause for end in tally.ends):
         return None
     has_cause = failed or is_explained or any(record.explains_exit for record in tally.check_records)
