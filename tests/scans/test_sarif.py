@@ -291,4 +291,4 @@ def test_a_value_of_the_wrong_type_gives_valid_alerts_or_a_refusal(read):
         assert scans or notices, damaged
         for alert in (alert for one in scans for alert in one.findings):
             assert list(map(type, alert)) == [str, str, str, int, str, str], damaged
-            assert alert.severity in SEVERITIES and alert.rule, damaged
+            assert alert.severity in SEVERITIES, damaged

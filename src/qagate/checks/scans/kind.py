@@ -9,7 +9,7 @@ from qagate.checks.scans import lines, verdicts
 from qagate.checks.scans.evidence import HeldScan, by_tool, scans_in
 from qagate.checks.scans.locating import in_rows, located
 from qagate.checks.scans.records import Scan
-from qagate.checks.shared.arms import only_one, shared_env
+from qagate.checks.shared.arms import RecordSet, result_of
 from qagate.engine.checks import CheckCase, Checked, CheckResult
 from qagate.engine.validity import Validity
 from qagate.model.finding import Finding
@@ -74,20 +74,10 @@ class _Judging:
         findings += verdicts.missing_base(case, check, tools, in_policy)
         if not young:
             findings.append(verdicts.missing_scan(case, check, self.scans, in_policy))
-        best = next(iter(counting or young or fresh), None)
-        self._results.append(
-            CheckResult(
-                name=check.name,
-                scenario=check.scenario,
-                level=check.level or only_one({held.record.level for held in fresh}),
-                findings=tuple(findings),
-                at=best.at if best else (*in_policy, *(held.at for held in scans))[0],
-                validity=fresh[best] if best and young else Validity(),
-                env=shared_env([held.record.env for held in fresh]),
-                commit=only_one({held.record.commit for held in fresh}),
-                is_test=False,
-            )
-        )
+        parts = [RecordSet(held.input, [held.record], validity) for held, validity in fresh.items()]
+        result = result_of(check, tuple(findings), parts, in_policy or (scans[0].at,))
+        validity = fresh[(counting or young)[0]] if young else Validity()
+        self._results.append(result._replace(validity=validity, is_test=False))
         self._show(check.name, verdicts.figures_of(tools, check))
         self._judged.update(fresh)
         self._counting.update(counting)

@@ -23,6 +23,8 @@ class Alert(NamedTuple):
 
 @dataclass(slots=True, kw_only=True, eq=False)
 class Scan(CheckRecord):
+    lapses = True
+
     tool: str
     findings: Sequence[Alert] = ()
     suppressed: Sequence[Alert] = ()

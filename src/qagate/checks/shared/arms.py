@@ -132,20 +132,20 @@ def result_of(
     return CheckResult(
         name=check.name,
         scenario=check.scenario,
-        level=check.level or only_one({record.level for record in records}),
+        level=check.level or _only({record.level for record in records}),
         findings=findings,
         at=min(starts or in_policy, key=lambda place: place.order),
         validity=Validity(no_provenance=any(part.validity.no_provenance for part in current)),
-        env=shared_env([record.env for record in records]),
-        commit=only_one({part.records[0].commit for part in current}),
+        env=_shared([record.env for record in records]),
+        commit=_only({part.records[0].commit for part in current}),
     )
 
 
-def only_one(values: set[str | None]) -> str | None:
+def _only(values: set[str | None]) -> str | None:
     return next(iter(values)) if len(values) == 1 else None
 
 
-def shared_env(envs: Sequence[Mapping[str, str]]) -> dict[str, str]:
+def _shared(envs: Sequence[Mapping[str, str]]) -> dict[str, str]:
     if not envs or not envs[0]:
         return {}
     distinct = {id(env): env for env in envs}.values()
