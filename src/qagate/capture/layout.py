@@ -30,7 +30,8 @@ class RunLines:
 
     def add(self, row: Row, number: int) -> None:
         self.lines.append(number)
-        if row.get("by") or row.get("type") in _NOT_FROM_A_RERUN:
+        # A void has a `by` too, and goes wherever its run does.
+        if (row.get("by") and row.get("type") != "void") or row.get("type") in _NOT_FROM_A_RERUN:
             self.is_unique = True
         # A flaky test failed once, and a status that nobody knows may mean anything.
         elif "status" in row and str(row["status"]).strip().casefold() not in _HARMLESS:

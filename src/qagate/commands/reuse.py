@@ -35,8 +35,8 @@ class Reused:
 
 def reuse(project: Project, store: SharedStore, runs: Iterable[SharedRun]) -> Reused:
     """Takes none if one of them is damaged: that might be the one that failed."""
-    with prepare(project) as prepared:
-        case = Case(replace(prepared.request, base=None), prepared.world, judge_of)
+    with prepare(replace(project, has_base=False)) as prepared:
+        case = Case(prepared.request, prepared.world, judge_of)
     held = {(run.id, run.time) for run in case.tally.runs}
     offered = [
         one
