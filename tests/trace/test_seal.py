@@ -22,6 +22,8 @@ EXAMPLES = sorted(path.parent for path in (ROOT / "examples").rglob("qagate.yaml
 # How each example that keeps no evidence comes by some.
 EVIDENCE = {
     "wheel": ["auto"],
+    "coverage": ["run unit"],
+    "deleted-test": ["run unit"],
     "agent-eval": ["run eval"],
     "audit-logs": ["run --log logs/*.jsonl -- python agent.py"],
     "ci": ["run --ledger evidence/job.jsonl -- python -c pass"],
@@ -119,6 +121,7 @@ def test_every_example_replays_in_an_empty_folder_with_no_git(folder, example, t
     shutil.copytree(example, folder.path, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".qagate"))
     folder.git("init", "--quiet")
     folder.git("add", "--all")
+    folder.git("tag", "v1", folder.commit())
     folder.commit()
     for command in EVIDENCE.get(example.name, ()):
         folder.cli(*shlex.split(command), env={"APP_HOST": "wasm"}, expect=0)

@@ -119,7 +119,9 @@ def _idle_globs(case: Case) -> Iterator[tuple[Scenario, str]]:
     scenarios = [one for key, one in case.catalog.scenarios.items() if one.tests and key in case.required]
     linked: dict[str, list[Group]] = defaultdict(list)
     if scenarios:
-        for group in case.results.groups:
+        # A test of a suite that this gate leaves out has not been renamed.
+        left_out = (group for group in case.tally.groups if group.suite in case.request.suites_left_out)
+        for group in (*case.results.groups, *left_out):
             for key in group.scenarios:
                 linked[key].append(group)
     for scenario in scenarios:
