@@ -201,6 +201,16 @@ def promptfoo(success):
     return dump({"results": {"version": 3, "timestamp": WHEN, "results": rows}})
 
 
+def harbor(reward):
+    job = {"finished_at": WHEN, "n_total_trials": 1, "stats": {}}
+    trial = {
+        "task_name": "a",
+        "agent_info": {"name": "m"},
+        "verifier_result": {"rewards": {"reward": reward}},
+    }
+    return {"result.json": dump(job), "a__1": {"result.json": dump(trial)}}
+
+
 def swe_bench(key):
     ids = {"resolved_ids": [], "unresolved_ids": [], "error_ids": [], key: ["a__b-1"]}
     return dump({"total_instances": 1, "resolved_instances": len(ids["resolved_ids"]), **ids})
@@ -236,6 +246,7 @@ OTHER_FORMATS = {
     ),
     "inspect": (inspect("C"), inspect("I")),
     "promptfoo": (promptfoo(True), promptfoo(False)),
+    "harbor": (harbor(1), harbor(0)),
     "swe-bench": (swe_bench("resolved_ids"), swe_bench("unresolved_ids")),
 }
 # Rows with no closing mark.

@@ -24,7 +24,7 @@ def test_every_built_in_adapter_has_samples():
 
 
 NOT_TEST_REPORTS = {
-    **{name: pair[0] for name, pair in OTHER_FORMATS.items()},
+    **{name: pair[0] for name, pair in OTHER_FORMATS.items() if name != "harbor"},
     "cobertura": '<!DOCTYPE coverage SYSTEM "c.dtd">\n<!-- <testsuite> -->\n<coverage/>',
     "istanbul": dump({"/app/a.js": {"path": "/app/a.js", "s": {"0": 1}}}),
     "coverage.py": dump({"meta": {"version": "7"}, "files": {}, "totals": {}}),

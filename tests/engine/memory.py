@@ -84,6 +84,10 @@ def _changes(before, after):
     return tuple(FileChange(path, before.get(path), after.get(path)) for path in paths)
 
 
+def _content(value):
+    return (value if isinstance(value, str) else json.dumps(value)).encode()
+
+
 def setup_of(scenarios=None, gate=None, *, waivers=None, defects=None, files=(), catalog_rules=None, **keys):
     """`scenarios` maps ids to their keys, and P0 is the default. `keys` are the policy's own."""
     entries = [{"id": name, "priority": "P0"} | own for name, own in (scenarios or {}).items()]
@@ -94,9 +98,7 @@ def setup_of(scenarios=None, gate=None, *, waivers=None, defects=None, files=(),
         | {"qagate.yaml": policy | {"rules": catalog_rules} | keys}
         | dict(files)
     )
-    return load_setup(
-        "qagate.yaml", lambda name, _role: Fetched(name, json.dumps(files[name]).encode(), name)
-    )
+    return load_setup("qagate.yaml", lambda name, _role: Fetched(name, _content(files[name]), name))
 
 
 def judge(rows, world=None, options=None, rules=RULES_REVISION, **configuration):

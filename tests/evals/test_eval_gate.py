@@ -275,11 +275,11 @@ def test_max_age(folder, rows, code):
     } - {None}
 
 
-def test_a_list_pruned_after_the_run_is_invalid_even_if_freshness_ignores_it(repo):
+def test_a_list_pruned_after_the_run_makes_it_stale_even_if_freshness_ignores_it(repo):
     commit = repo.policy(None, gate_of(HALF), files=lists(), freshness={"ignore": ["tasks.txt"]})
     repo.commit({"tasks.txt": "t0\nt1\n"})
     decision = repo.put({"run.jsonl": at(commit, trials("new", "pp"))}).verify()
-    assert codes(decision) == {"eval-invalid"}
+    assert codes(decision) == {"eval-incomplete"}
     assert "tasks.txt has changed" in decision.findings[0].message
 
 

@@ -108,5 +108,5 @@ def test_the_quick_reader_agrees_with_the_full_one(rows):
     # The first of a shape is always validated in full, so each odd row follows a usual one like it.
     own = {"task": "t", "trial": 1, "time": None, "tokens": None, "cost_usd": None, "duration": None}
     ledger = [run, *(row | own for row in rows), *rows]
-    full = read(*ledger, check_row=lambda name, row: None)
+    full = read(*ledger, check_row=lambda *_: None)
     assert [*map(plain, read(*ledger))] == [*map(plain, full)]

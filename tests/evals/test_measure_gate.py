@@ -147,3 +147,49 @@ def test_figures(folder):
 def test_a_check_that_makes_no_sense_is_refused(folder, check, words):
     with pytest.raises(InputError, match=words):
         judged(folder, check, [])
+
+
+def kind(name, values, **fields):
+    return samples(values, env={"kind": name} if name else {}, **fields)
+
+
+BY_KIND, READS = {"stat": "median", "max": 5, "by": "kind"}, kind("read", [1] * 30, arm="new")
+FALL = {"stat": "median", "arm": "new", "baseline": "old", "max_decrease": "10%"}
+
+
+@pytest.mark.parametrize(
+    ("check", "rows", "code", "words"),
+    [
+        case("each value holds", BY_KIND, READS + kind("write", [5] * 10)),
+        case(
+            "one is slow", BY_KIND, READS + kind("write", [9] * 10), "exceeded", "with kind=write, the median"
+        ),
+        case("one is short", BY_KIND, READS + kind("write", [1] * 9), "missing", "kind=write, there are 9"),
+        case("without the key", BY_KIND, READS + kind(None, [9] * 10), "exceeded", "with no kind"),
+        case("none has the key", BY_KIND, samples([1] * 10), "missing", "no sample has it"),
+        case(
+            "a unit for each", BY_KIND, READS + kind("write", [1] * 10, unit="s"), "missing", "several units"
+        ),
+        case(
+            "only the baseline has a value",
+            SLOWER | {"by": "kind"},
+            READS + kind("read", [1] * 10, arm="old") + kind("write", [1] * 10, arm="old"),
+            "missing",
+            "kind=write, `new` has 0",
+        ),
+        case("a fall at the limit", FALL, OLD + samples([90] * 10, arm="new")),
+        case("a rise is no fall", FALL, OLD + samples([900] * 10, arm="new")),
+        case("a fall", FALL, OLD + samples([89] * 10, arm="new"), "exceeded", "-11.0% on the 100"),
+        case(
+            "a fall from the best of several baselines",
+            FALL,
+            OLD + samples([200], arm="old", stat="median", count=10) + samples([100] * 10, arm="new"),
+            "exceeded",
+            "-50.0% on the 200",
+        ),
+    ],
+)
+def test_by_and_max_decrease(folder, check, rows, code, words):
+    decision = judged(folder, check, rows)
+    assert codes(decision) == ({code} if code else set())
+    assert words in " ".join(finding.message for finding in decision.findings)

@@ -48,6 +48,7 @@ KINDS = (
         adapters=("formats.inspect_ai", "formats.promptfoo", "formats.swe_bench"),
         is_fixed_in_advance=True,
         follows_records=True,
+        trees={"result.json": "formats.harbor"},
     ),
     Registration(
         "coverage",

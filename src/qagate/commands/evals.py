@@ -1,34 +1,110 @@
-"""The figures of evaluations, without judging."""
+"""The figures of evaluations and measurements: as some files have them, or as a gate counts them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from typing_extensions import TypedDict
+
 from qagate.adapters.document import Opener, open_plainly
+from qagate.checks.evals.lines import ROWS_SHOWN, report_lines
 from qagate.checks.evals.records import Trial, Usage
 from qagate.checks.evals.report import report
+from qagate.checks.evals.tables import write_up
+from qagate.checks.measures.sections import limits_table
+from qagate.checks.measures.summaries import summaries, summary_table
+from qagate.commands.verify import verify
 from qagate.engine.rules.inputs import missing_input, notice_finding
 from qagate.model.codes import is_about
-from qagate.model.errors import InputError
+from qagate.model.decision import Candidate, FileRecord
+from qagate.model.errors import InputError, nearest
 from qagate.model.evals import EvalFigures
 from qagate.model.finding import Finding
 from qagate.model.limits import LIKE_FINDINGS
+from qagate.model.measures import Measure, MeasureFigures, MeasureSummary
 from qagate.model.records import Notice
 from qagate.project.canaries import known_or_nearest
 from qagate.project.evidence import gather
 from qagate.project.inputs import read_items
+from qagate.project.opening import Project
+from qagate.render.tables import render_tables
+from qagate.text.lines import Line, spaced
 from qagate.text.redaction import scrubbed
+from qagate.text.tables import Table
 from qagate.world.workspace import Workspace
+
+_NAME_INPUTS = "name a ledger with `trial` records, or a log of Inspect AI, promptfoo, SWE-bench or Harbor"
+
+
+class GateSummary(TypedDict):
+    name: str
+    verdict: str
+    candidate: Candidate
+    evaluated_at: str
+    measures: Sequence[MeasureFigures]
+    # The policy, the files that it names, and the evidence.
+    files: Sequence[FileRecord]
 
 
 class EvalReport(NamedTuple):
     evals: dict[str, EvalFigures]
-    # What is wrong with the inputs themselves.
+    # What is wrong with the inputs themselves, or with a gate, all that it found.
     findings: list[Finding]
+    measures: Sequence[MeasureSummary] = ()
+    gate: GateSummary | None = None
 
     @property
     def all_read(self) -> bool:
-        return not any(is_about(finding, "input") for finding in self.findings)
+        return not any(is_about(one, "input") and one.effect == "block" for one in self.findings)
+
+    def lines(self, baseline: str | None = None) -> list[Line]:
+        verdict, measures = self._verdict() if self.gate else [], self._measures(baseline)
+        return spaced([report_lines(self.evals), *(one.lines(ROWS_SHOWN) for one in (*measures, *verdict))])
+
+    def markdown(self, baseline: str | None = None) -> str:
+        sections = {name: write_up(figures) for name, figures in self.evals.items()}
+        lead = [*self._verdict(), *self._measures(baseline)]
+        if self.gate:
+            rows = [[file.path, file.role or "", file.sha256 or "-"] for file in self.gate["files"]]
+            lead.append(Table("Files", ["file", "role", "sha256"], rows))
+        return render_tables("Evaluation report", lead, sections)
+
+    def _measures(self, baseline: str | None) -> list[Table]:
+        if self.gate and self.gate["measures"]:
+            return [limits_table(self.gate["measures"])]
+        return [summary_table(self.measures, baseline)] if self.measures else []
+
+    def _verdict(self) -> list[Table]:
+        notes = [f"{one.code} ({one.effect}) on {one.subject}: {one.message}" for one in self.findings]
+        if self.gate is None:
+            return [Table("Faults in the inputs", notes=notes)] if notes else []
+        gate, candidate = self.gate, self.gate["candidate"]
+        commit = (candidate.commit or "none")[:12] + (" with uncommitted edits" if candidate.dirty else "")
+        row = [gate["verdict"], gate["name"], commit, gate["evaluated_at"]]
+        return [Table("Verdict", ["verdict", "gate", "commit", "judged at"], [row], notes)]
+
+
+def gate_report(project: Project, name: str | None = None) -> EvalReport:
+    """The figures of a decision, which is not saved."""
+    if not (project.gate.evals or project.gate.measures):
+        cause = f"the gate `{project.gate_name}` has no `evals` or `measures` check"
+        raise InputError(cause, fix=f"choose another with --gate, or {_NAME_INPUTS}")
+    decision = verify(project)
+    if name is not None and name not in decision.evals:
+        raise InputError(f"the gate has no check of the eval `{name}`", fix=nearest(name, decision.evals))
+    gate = GateSummary(
+        name=decision.gate,
+        verdict=decision.verdict,
+        candidate=decision.candidate,
+        evaluated_at=decision.evaluated_at,
+        measures=() if name else decision.measures,
+        files=[
+            *decision.basis.files,
+            *(FileRecord(one.path, one.sha256 or "", "evidence") for one in decision.inputs),
+        ],
+    )
+    evals = {name: decision.evals[name]} if name else dict(decision.evals)
+    return EvalReport(evals, list(decision.findings), gate=gate)
 
 
 def eval_report(
@@ -40,27 +116,40 @@ def eval_report(
     input_format: str | None = None,
     opener: Opener = open_plainly,
 ) -> EvalReport:
-    workspace = Workspace(no_git=True)
+    """Without judging, so nothing is dropped as stale."""
     canaries = known_or_nearest()
-    records: list[Trial | Usage] = []
+    records, findings = _read(inputs, input_format, opener, canaries)
+    trials = [one for one in records if not isinstance(one, Measure)]
+    samples = [one for one in records if isinstance(one, Measure) and name in (None, one.name)]
+    if arm:
+        samples = [one for one in samples if one.arm in (None, arm, baseline)]
+    try:
+        if not records:
+            raise InputError("the inputs hold no trials", fix=_NAME_INPUTS)
+        is_measure_alone = samples and not any(name in (None, one.eval) for one in trials)
+        evals = {} if is_measure_alone else report(trials, name, arm, baseline)
+        return EvalReport(scrubbed(evals, canaries), findings, scrubbed(summaries(samples), canaries))
+    except InputError:
+        # What was asked for may be in what could not be read, and that is the better thing to say.
+        if (empty := EvalReport({}, findings)).all_read:
+            raise
+        return empty
+
+
+def _read(
+    inputs: Iterable[str], input_format: str | None, opener: Opener, canaries: Sequence[str]
+) -> tuple[list[Trial | Usage | Measure], list[Finding]]:
+    workspace = Workspace(no_git=True)
+    records: list[Trial | Usage | Measure] = []
     with ExitStack() as cleanup:
         gathered = gather(inputs, workspace.cwd, workspace, cleanup, input_format)
         findings = list(map(missing_input, gathered.missing))
         for file in gathered.files:
             notices: list[Notice] = []
             for item in read_items(file, opener, canaries=canaries):
-                if isinstance(item, Trial | Usage):
+                if isinstance(item, Trial | Usage | Measure):
                     records.append(item)
                 elif isinstance(item, Notice) and len(notices) < LIKE_FINDINGS:
                     notices.append(item)
             findings += [notice_finding(file.shown, notice, canaries) for notice in notices]
-    try:
-        if not records:
-            fix = "name a ledger with `trial` records, or a log of Inspect AI, promptfoo or SWE-bench"
-            raise InputError("the inputs hold no trials", fix=fix)
-        return EvalReport(scrubbed(report(records, name, arm, baseline), canaries), findings)
-    except InputError:
-        # What was asked for may be in what could not be read, and that is the better thing to say.
-        if (empty := EvalReport({}, findings)).all_read:
-            raise
-        return empty
+    return records, findings

@@ -160,7 +160,7 @@ class _Importer:
     def _labelled(self, items: Iterable[Item], shown: str) -> Iterator[Item]:
         labels, arms, is_labelled = self._options.labels, set(), False
         for item in items:
-            own = labels.keys() & item.labels if isinstance(item, CheckRecord) else set()
+            own = labels.keys() & item.set_by_flags if isinstance(item, CheckRecord) else set()
             if "arm" in own and (arm := getattr(item, "arm", None)):
                 arms.add(arm)
             for name in own:

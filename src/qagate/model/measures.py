@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, NotRequired
 
 from typing_extensions import TypedDict
 
 from qagate.model.arms import Increase, check_baseline
 from qagate.model.check import Check
-from qagate.model.fields import Name, Parsed, at_least
+from qagate.model.fields import Name, Names, Parsed, at_least
 from qagate.model.finding import Code
 from qagate.model.records import CheckRecord
 
@@ -35,23 +35,33 @@ class MeasureCheck(Check):
     max: float | None = None
     min: float | None = None
     max_increase: Increase | None = None
+    max_decrease: Increase | None = None
+    by: Names = ()
     min_samples: Annotated[int, at_least(1)] = 10
     scenario: Name | None = None
     level: Name | None = None
 
     def __post_init__(self) -> None:
-        if self.max is None and self.min is None and self.max_increase is None:
-            raise ValueError("the check has no threshold: add `max`, `min` or `max_increase`")
-        check_baseline(self.arm, self.baseline, [] if self.max_increase is None else ["max_increase"])
+        if self.max is None and self.min is None and not self.compared:
+            raise ValueError("the check has no threshold: add `max`, `min`, `max_increase` or `max_decrease`")
+        check_baseline(self.arm, self.baseline, self.compared)
         if self.baseline is not None and self.arm is None:
             raise ValueError("a `baseline` needs an `arm` to hold against it")
         if self.max is not None and self.min is not None and self.min > self.max:
             raise ValueError("`min` is above `max`, so nothing could pass")
+        rise, fall = self.max_increase, self.max_decrease
+        if rise is not None and fall is not None and rise < -fall:
+            raise ValueError("`max_increase` and `max_decrease` leave no value between them")
+
+    @property
+    def compared(self) -> list[str]:
+        """The limits that it sets and that need a baseline."""
+        return [key for key in ("max_increase", "max_decrease") if getattr(self, key) is not None]
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
 class Measure(CheckRecord):
-    labels = ("arm",)
+    set_by_flags = ("arm",)
 
     name: str
     value: float
@@ -92,6 +102,20 @@ class MeasureFigures(SampleFigures):
     # `value` over the baseline's, minus 1.
     increase: float | None
     passed: bool
+    max_decrease: NotRequired[float | None]
+    # With `by`: the env key and the value that these samples have, which is null for those without the key.
+    by: NotRequired[dict[str, str | None]]
+
+
+class MeasureSummary(TypedDict):
+    """The samples of one name, arm and unit, with no limit to hold them against."""
+
+    name: str
+    arm: str | None
+    unit: str | None
+    samples: int
+    # By statistic. Where a report gave only a summary, that one alone.
+    stats: dict[str, float]
 
 
 CODES = (

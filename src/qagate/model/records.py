@@ -154,7 +154,7 @@ class CheckRecord(Record):
     __slots__ = ()
 
     # The fields that a flag of `qagate import` may set.
-    labels: ClassVar[tuple[str, ...]] = ()
+    set_by_flags: ClassVar[tuple[str, ...]] = ()
     # Its kind reads it from the file itself, so it is neither held in memory nor copied into a run.
     is_read_apart: ClassVar[bool] = False
     # If not, a run that holds nothing else has tested nothing.

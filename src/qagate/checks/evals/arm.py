@@ -1,16 +1,11 @@
 """One arm's trials, sorted into what counts in a rate and what does not."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
-from operator import attrgetter
-from typing import TypeVar
 
-from qagate.checks.evals.records import Trial, Usage
-
-T = TypeVar("T")
-TrialKey = tuple[str, int]
-trial_key = attrgetter("task", "trial")
+from qagate.checks.evals.accounts import Accounts
+from qagate.checks.evals.records import Trial, TrialKey, Usage, trial_key
 
 # Of several attempts at one trial, the first in this order counts, so that a retry never helps.
 _STANDS = ("failed", "passed", "error")
@@ -20,7 +15,8 @@ _STANDS_IN_BASELINE = ("passed", "failed", "error")
 class Arm:
     """`unverified` trials lack provenance: they can make the arm invalid, but never count.
 
-    With `tasks` or `most_trials`, what lies beyond them is set aside as `strays`.
+    With `tasks` or `most_trials`, what lies beyond them is set aside as `strays`. The trials of the tasks in
+    `prefix` are an arm of their own, which counts in this one's costs and in none of its rates.
     """
 
     def __init__(
@@ -29,22 +25,46 @@ class Arm:
         trials: Sequence[Trial],
         usage: Sequence[Usage] = (),
         *,
-        unverified: Collection[Trial] = (),
+        unverified: Collection[Trial | Usage] = (),
         tasks: Collection[str] | None = None,
+        prefix: Collection[str] = (),
         most_trials: int | None = None,
         is_baseline: bool = False,
+        usage_names_trials: bool = True,
     ) -> None:
-        self.name, self.usage, self.unverified = name, usage, unverified
+        self.name, self.unverified = name, unverified
         real = [trial for trial in trials if trial.origin == "real" and not trial.control]
         self.excluded = _without(trials, real)
         self.attempts = real if tasks is None else [trial for trial in real if trial.task in tasks]
         if most_trials is not None:
             self.attempts = [trial for trial in self.attempts if trial.trial <= most_trials]
-        self.strays = _without(real, self.attempts)
+        self.strays: list[Trial] = _without(real, self.attempts)
         self.errors = [trial for trial in self.attempts if trial.status == "error"]
         # The attempts that are not errors, wherever there is more than one.
         self.repeated: dict[TrialKey, list[Trial]] = {}
         self.counted = self._counted(_STANDS_IN_BASELINE if is_baseline else _STANDS)
+        self.accounts = Accounts(
+            self.attempts, usage if usage_names_trials else (), unverified, self.excluded
+        )
+        # What was spent in no trial.
+        self.usage: Sequence[Usage] = self.accounts.rest if usage_names_trials else usage
+        self.prefix: Arm | None = None
+        if prefix:
+            self.prefix = Arm(
+                name,
+                self.strays,
+                self.usage,
+                unverified=unverified,
+                tasks=prefix,
+                most_trials=most_trials,
+                is_baseline=is_baseline,
+            )
+            self.strays, self.usage = self.prefix.strays, self.prefix.usage
+
+    @property
+    def stages(self) -> "tuple[Arm, ...]":
+        """Its prefix, if it has one, and itself."""
+        return (self.prefix, self) if self.prefix else (self,)
 
     def _counted(self, order: Sequence[str]) -> list[Trial]:
         by_key = dict(zip(map(trial_key, self.attempts), self.attempts, strict=True))
@@ -68,38 +88,31 @@ class Arm:
         trials = Counter([trial.task for trial in self.counted])
         return {task: (passes(task, 0), count) for task, count in trials.items()}
 
+    @cached_property
+    def by_config(self) -> list[list[Trial]]:
+        """Its graded attempts and its prefix's. Those of one shape share the very mapping, so there are few.
+
+        An attempt that was an error may have ended before it had its settings.
+        """
+        alike = defaultdict(list)
+        for stage in self.stages:
+            for trial in stage.attempts:
+                if trial.status != "error":
+                    alike[id(trial.config)].append(trial)
+        return [*alike.values()]
+
+    @cached_property
+    def setbacks(self) -> dict[str, list[Trial]]:
+        """By task, the trials that count and did not pass."""
+        by_task = defaultdict(list)
+        for trial in self.counted:
+            if trial.status != "passed":
+                by_task[trial.task].append(trial)
+        return dict(by_task)
+
 
 def _without(trials: Sequence[Trial], kept: Sequence[Trial]) -> list[Trial]:
     if len(kept) == len(trials):
         return []
     others = set(kept)
     return [trial for trial in trials if trial not in others]
-
-
-class Slices:
-    """Which slice each task is in, by the word of any arm, so that arms are cut alike."""
-
-    UNNAMED = "(no slice)"
-
-    def __init__(self, arms: Iterable[Arm]) -> None:
-        self._of: dict[str, str] = {}
-        # Tasks that are given two slices. Each is put in the first by name.
-        self.disputed: set[str] = set()
-        for arm in arms:
-            for trial in arm.attempts:
-                if trial.slice and (known := self._of.setdefault(trial.task, trial.slice)) != trial.slice:
-                    self.disputed.add(trial.task)
-                    self._of[trial.task] = min(known, trial.slice)
-
-    def __bool__(self) -> bool:
-        return bool(self._of)
-
-    def divide(self, tasks: Iterable[str], items: Iterable[T]) -> dict[str, list[T]]:
-        """`items` by the slice of the task beside each; nothing if no task has a slice."""
-        if not self._of:
-            return {}
-        parts: defaultdict[str, list[T]] = defaultdict(list)
-        slice_of, unnamed = self._of.get, self.UNNAMED
-        for task, item in zip(tasks, items, strict=True):
-            parts[slice_of(task, unnamed)].append(item)
-        return dict(sorted(parts.items()))

@@ -4,9 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
-from qagate.checks.evals import lines, plots
+from qagate.checks.evals import lines, plots, tables, wording
+from qagate.checks.evals.advance import Advance
 from qagate.checks.evals.records import Trial, Usage
 from qagate.checks.evals.rules import RULES
+from qagate.checks.evals.rules.settings import setting_figures
+from qagate.checks.evals.rules.thresholds import set_figures
 from qagate.checks.evals.trials import case_of
 from qagate.checks.kind import CheckKind
 from qagate.checks.shared.arms import ArmRecords, RecordSet, check_result
@@ -14,7 +17,6 @@ from qagate.engine.checks import CheckCase, Checked
 from qagate.engine.request import Input
 from qagate.model.evals import EvalCheck, EvalFigures
 from qagate.model.finding import Finding
-from qagate.model.limits import LIKE_FINDINGS
 from qagate.model.records import CheckRecord
 from qagate.model.values import some_of
 from qagate.text.lines import Line
@@ -22,20 +24,20 @@ from qagate.text.lines import Line
 
 class Evals(CheckKind[EvalCheck, Mapping[str, EvalFigures]]):
     title = "Evaluations"
-    page_helpers: ClassVar = {"figures": plots, "wording": lines}
+    page_helpers: ClassVar = {"figures": plots, "wording": wording, "tables": tables}
 
     def judge(self, checks: Sequence[EvalCheck], case: CheckCase) -> Checked:
         records = ArmRecords(case, (Trial, Usage), "eval")
         results, figures = [], {}
         uses: Counter[str] = Counter()
         for index, check in enumerate(checks):
-            parts = records.with_validity(Trial, check.name, check.arm, check.scenario)
-            own = case_of(check, parts, records, case.request.setup)
+            advance = Advance(check, case)
+            parts = advance.parts(records, Trial)
+            own = case_of(check, parts, records, advance, case.request)
             objections = [objection for rule in RULES for objection in rule(own)]
             results.append(check_result(check, objections, parts, records, case.in_policy(index)))
-            if paired := own.figures.get("paired"):
-                # `gained` and `lost` still say how many there were.
-                del paired["gained_tasks"][LIKE_FINDINGS:], paired["lost_tasks"][LIKE_FINDINGS:]
+            own.figures["check"]["any_of"] = set_figures(own)
+            own.figures["check"]["config"] = {arm.name: setting_figures(check, arm) for arm in own.arms}
             uses[check.name] += 1
             figures[check.name + (f" ({uses[check.name]})" if uses[check.name] > 1 else "")] = own.figures
         return Checked(results, figures, list(_unjudged(checks, records, case)))

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 
-from qagate.checks.evals.arm import Arm, Slices
+from qagate.checks.evals.arm import Arm
+from qagate.checks.evals.grouping import Grouping
 from qagate.checks.evals.stats import Changes, mcnemar
 from qagate.checks.shared.numbers import exact, rounded
 from qagate.model.evals import DifferenceFigures, IntervalOutcome
@@ -45,14 +46,13 @@ class PairedScores:
 class Pairing:
     """An arm and its baseline on the tasks that both have."""
 
-    def __init__(self, arm: Arm, baseline: Arm, slices: Slices) -> None:
+    def __init__(self, arm: Arm, baseline: Arm) -> None:
         self.arm, self.baseline = arm, baseline
         old = baseline.scores
         self._scores = {task: (new, old[task]) for task, new in arm.scores.items() if task in old}
         self.unpaired = len(arm.scores) + len(old) - 2 * len(self._scores)
         self.overall = PairedScores([*self._scores.values()])
-        parts = slices.divide(self._scores, self._scores.values())
-        self.by_slice = {name: PairedScores(scores) for name, scores in parts.items()}
+        self._divided: dict[Grouping, dict[str, PairedScores]] = {}
 
     def __bool__(self) -> bool:
         return bool(self._scores)
@@ -66,3 +66,13 @@ class Pairing:
             elif passes * old_trials < old_passes * trials:
                 lost.append(task)
         return sorted(gained), sorted(lost)
+
+    def divided(self, grouping: Grouping) -> dict[str, PairedScores]:
+        if grouping not in self._divided:
+            parts = grouping.divide(self._scores, self._scores.values())
+            self._divided[grouping] = {name: PairedScores(scores) for name, scores in parts.items()}
+        return self._divided[grouping]
+
+    def even_tasks(self) -> list[str]:
+        """Those with as many trials in one arm as in the other."""
+        return [task for task, (new, old) in self._scores.items() if new[1] == old[1]]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
+from qagate.checks.evals.tables import paired_groups
 from qagate.checks.shared.axis import Axis
 from qagate.model.evals import DifferenceFigures, EvalFigures
 
@@ -14,7 +15,7 @@ Point = tuple[str, str]
 
 
 class Forest(NamedTuple):
-    """Differences from the baseline: overall, then by slice."""
+    """Differences from the baseline: overall, then by group."""
 
     axis: Axis
     threshold: float | None
@@ -39,7 +40,7 @@ class Curves(NamedTuple):
 def forest(figures: EvalFigures) -> Forest:
     paired, check = figures["paired"], figures.get("check")
     threshold = check["min_difference"] if check else None
-    rows: list[tuple[str, DifferenceFigures]] = [("All tasks", paired), *paired["slices"].items()]
+    rows: list[tuple[str, DifferenceFigures]] = [("All tasks", paired), *paired_groups(paired)]
     ends = [end for _, row in rows for end in (*row["interval"], row["difference"])]
     return Forest(Axis([0, threshold or 0, *ends]), threshold, rows)
 

@@ -16,7 +16,7 @@ from qagate.model.limits import LARGEST
 from qagate.model.records import Run
 from qagate.model.values import parse_time
 
-_OWN = ("line", "task", "trial", "time", "tokens", "cost_usd", "duration")
+_OWN = ("line", "task", "trial", "time", "tokens", "cost_usd", "duration", "requests")
 _SHAPE = ("version", *(field.name for field in fields(Trial) if field.name not in _OWN))
 _NUMBERS = (float, int)
 
@@ -36,6 +36,9 @@ class TrialShapes:
             raise ValueError
         if type(number) is not int or not 1 <= number <= LARGEST:
             raise ValueError
+        requests = row.pop("requests", None)
+        if requests is not None and (type(requests) is not int or not 0 <= requests <= LARGEST):
+            raise ValueError
         common = self._known.get(orjson.dumps(row)) or self._learn(row)
 
         # Field by field, which takes a third of the time of a call with this many keywords.
@@ -44,12 +47,15 @@ class TrialShapes:
         trial.time = common.time if time is None else parse_time(time)
         trial.tokens = None if spent is None else _tokens(spent)
         trial.cost_usd = None if cost is None else _amount(cost)
-        trial.duration = None if duration is None else _amount(duration)
+        is_plain = duration is None or (type(duration) is float and 0 <= duration <= LARGEST)
+        trial.duration = duration if is_plain else _amount(duration)
         trial.run, trial.commit, trial.dirty = common.run, common.commit, common.dirty
         trial.level, trial.env, trial.facts = common.level, common.env, common.facts
         trial.eval, trial.arm, trial.status = common.eval, common.arm, common.status
         trial.slice, trial.origin, trial.control = common.slice, common.origin, common.control
         trial.config, trial.truncated = common.config, common.truncated
+        trial.labels, trial.failure, trial.owner = common.labels, common.failure, common.owner
+        trial.requests = requests
         return trial
 
     def _learn(self, row: dict[str, Any]) -> Trial:
@@ -62,7 +68,12 @@ class TrialShapes:
 
 
 def _tokens(spent: Any) -> Tokens:
-    tokens = Tokens(spent.get("input"), spent.get("output"), spent.get("cached"), spent.get("reasoning"))
+    sent, received = spent.get("input"), spent.get("output")
+    # The usual two counts need no loop.
+    is_usual = len(spent) == 2 and type(sent) is int and type(received) is int
+    if is_usual and 0 <= sent <= LARGEST and 0 <= received <= LARGEST:
+        return Tokens(sent, received)
+    tokens = Tokens(sent, received, spent.get("cached"), spent.get("reasoning"))
     for count in spent.values():
         if type(count) is not int or not 0 <= count <= LARGEST:
             raise ValueError

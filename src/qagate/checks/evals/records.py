@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Literal
 
 from qagate.model.records import CheckRecord
@@ -10,6 +11,8 @@ from qagate.model.records import CheckRecord
 TrialStatus = Literal["passed", "failed", "error"]
 Origin = Literal["real", "oracle", "manual", "fixture"]
 Control = Literal["positive", "negative"]
+TrialKey = tuple[str, int]
+trial_key = attrgetter("task", "trial")
 
 
 @dataclass(slots=True)
@@ -20,6 +23,11 @@ class Tokens:
     output: int | None = None
     cached: int | None = None
     reasoning: int | None = None
+
+    @property
+    def total(self) -> int:
+        """Zero is what a tool writes when the provider told it nothing, so it means unknown."""
+        return (self.input or 0) + (self.output or 0)
 
     @property
     def add_up(self) -> bool:
@@ -33,7 +41,7 @@ class Tokens:
 class Trial(CheckRecord):
     """One attempt at one task."""
 
-    labels = ("eval", "arm")
+    set_by_flags = ("eval", "arm")
 
     eval: str
     arm: str
@@ -48,6 +56,11 @@ class Trial(CheckRecord):
     cost_usd: float | None = None
     duration: float | None = None
     truncated: bool = False
+    requests: int | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    # For one that did not pass: the class of its failure, and who answers for that.
+    failure: str | None = None
+    owner: str | None = None
 
     @property
     def is_failure(self) -> bool:
@@ -65,12 +78,16 @@ class Trial(CheckRecord):
 
 @dataclass(slots=True, kw_only=True, eq=False)
 class Usage(CheckRecord):
-    """What an arm spent outside its trials."""
+    """What an arm spent outside its trials, or, if it names a task, in one of them."""
 
-    labels = ("eval", "arm")
+    set_by_flags = ("eval", "arm")
 
     eval: str
     arm: str
     phase: str
+    task: str | None = None
+    trial: int = 1
     tokens: Tokens | None = None
     cost_usd: float | None = None
+    duration: float | None = None
+    requests: int | None = None

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from qagate.checks.evals.arm import Arm, Slices
+from qagate.checks.evals.arm import Arm
 from qagate.checks.evals.figures import eval_figures
+from qagate.checks.evals.grouping import Grouping
 from qagate.checks.evals.pairing import Pairing
 from qagate.checks.evals.records import Trial, Usage
 from qagate.model.errors import InputError, nearest
@@ -44,12 +45,11 @@ def _figures(title: str, records: _Arms, arm: str | None, baseline: str | None) 
         (arm,) = others
     labels = [*filter(None, (arm, baseline))] or [*records]
     arms = [_arm(label, records[label], is_baseline=label == baseline) for label in labels]
-    slices = Slices(arms)
-    pairing = Pairing(arms[0], arms[1], slices) if baseline else None
+    pairing = Pairing(arms[0], arms[1]) if baseline else None
     if pairing is not None and not pairing:
         fix = "give a task the same id in both arms"
         raise InputError(f"`{arm}` and `{baseline}` have no task of `{title}` in common", fix=fix)
-    return eval_figures(arms, slices, pairing, CONFIDENCE)
+    return eval_figures(arms, [Grouping(arms)], pairing, CONFIDENCE)
 
 
 def _arm(name: str, records: list[Trial | Usage], *, is_baseline: bool) -> Arm:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Self
 
+from qagate.checks.evals.accounts import SomeTokens
 from qagate.checks.evals.records import Trial, Usage
 from qagate.checks.shared.numbers import rounded, statistic
-from qagate.model.evals import CostFigures, TimeFigures, TokenFigures
+from qagate.model.evals import CostFigures, RequestFigures, TimeFigures, TokenFigures
 
 
 @dataclass(slots=True)
@@ -22,6 +23,7 @@ class Spending:
     tokens: Counter[str] = field(default_factory=Counter)
     costs: list[float] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
+    requests: list[int] = field(default_factory=list)
 
     @classmethod
     def of(cls, records: Sequence[Trial] | Sequence[Usage]) -> Self:
@@ -36,9 +38,11 @@ class Spending:
                 cost = None
             if cost is not None:
                 spent.costs.append(cost)
-            if isinstance(record, Trial) and record.duration is not None:
+            if record.duration is not None:
                 spent.seconds.append(record.duration)
-        spent.with_tokens = len(known)
+            if record.requests is not None:
+                spent.requests.append(record.requests)
+        spent.with_tokens = len(known) - [*map(type, known)].count(SomeTokens)
         for kind in ("input", "output", "cached", "reasoning"):
             if counts := [count for count in map(attrgetter(kind), known) if count is not None]:
                 spent.tokens[kind] = sum(counts)
@@ -53,6 +57,7 @@ class Spending:
             whole.tokens.update(part.tokens)
             whole.costs += part.costs
             whole.seconds += part.seconds
+            whole.requests += part.requests
         return whole
 
     @property
@@ -84,6 +89,7 @@ def token_figures(trials: Spending, phases: Mapping[str, Spending], tasks: int, 
         "unknown_usage": usage.records - usage.with_tokens,
         "per_task": _per(both.all_tokens, tasks),
         "per_success": _per(both.all_tokens, passes),
+        "usage_per_task": _per(usage.all_tokens, tasks),
     }
 
 
@@ -102,7 +108,18 @@ def cost_figures(trials: Spending, phases: Mapping[str, Spending], tasks: int, p
     }
 
 
-def time_figures(trials: Spending) -> TimeFigures:
+def request_figures(trials: Spending, phases: Mapping[str, Spending]) -> RequestFigures:
+    usage = Spending.together(phases.values())
+    return {
+        "total": _count(trials.requests + usage.requests),
+        "trials": _count(trials.requests),
+        "usage": _count(usage.requests),
+        "unknown_trials": trials.records - len(trials.requests),
+        "unknown_usage": usage.records - len(usage.requests),
+    }
+
+
+def time_figures(trials: Spending, phases: Mapping[str, Spending]) -> TimeFigures:
     # In place, since sorted slices make the whole quick to sort.
     trials.seconds.sort()
     total = _total(trials.seconds)
@@ -111,7 +128,12 @@ def time_figures(trials: Spending) -> TimeFigures:
         "mean": _per(total, len(trials.seconds)),
         "median": statistic("median", trials.seconds) if trials.seconds else None,
         "unknown_trials": trials.records - len(trials.seconds),
+        "usage": _total(Spending.together(phases.values()).seconds),
     }
+
+
+def _count(counts: Sequence[int]) -> int | None:
+    return sum(counts) if counts else None
 
 
 def _total(amounts: Sequence[float]) -> float | None:

@@ -4,29 +4,49 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from qagate.checks.measures.series import group_text
 from qagate.checks.shared.axis import Axis
 from qagate.model.measures import MeasureFigures, SampleFigures
-from qagate.text.lines import Line, Span, table
+from qagate.text.lines import Line, table
+from qagate.text.tables import Row, Table
 
 
 def figure_lines(measures: Sequence[MeasureFigures]) -> list[Line]:
-    heads = [(head, "dim") for head in ("measure", "stat", "value", "samples", "baseline", "limit")]
-    return table([heads, *map(_row, measures)])
+    found = limits_table(measures)
+    rows = ([f"  {name}", *cells] for name, *cells in found.rows)
+    return table([[(head, "dim") for head in found.heads], *rows])
 
 
-def _row(measure: MeasureFigures) -> Sequence[Span | str]:
+def limits_table(measures: Sequence[MeasureFigures]) -> Table:
+    return Table(
+        "Measures", ("measure", "stat", "value", "samples", "baseline", "limit"), [*map(_row, measures)]
+    )
+
+
+def name_text(measure: MeasureFigures) -> str:
+    return measure["name"] + "".join(f" ({group_text(*pair)})" for pair in measure.get("by", {}).items())
+
+
+def _changes(measure: MeasureFigures) -> list[float]:
+    """Its limits against the baseline, each as a signed fraction."""
+    fall = measure.get("max_decrease")
+    return [
+        limit for limit in (None if fall is None else 0 - fall, measure["max_increase"]) if limit is not None
+    ]
+
+
+def _row(measure: MeasureFigures) -> Row:
     amount = partial(amount_text, measure, absent="-")
     limits = [
         f"{word} {amount(limit)}"
         for word, limit in (("min", measure["min"]), ("max", measure["max"]))
         if limit is not None
     ]
-    if measure["max_increase"] is not None:
-        limits.append(f"{measure['max_increase']:+.1%}")
+    limits += [f"{change:+.1%}" for change in _changes(measure)]
     increase = "" if measure["increase"] is None else f" ({measure['increase']:+.1%})"
     value = amount(measure["value"]) + increase
     return [
-        f"  {measure['name']}",
+        name_text(measure),
         measure["stat"],
         (value, "green") if measure["passed"] else (f"{value} ✗", "red"),
         f"{measure['samples']:,}",
@@ -68,9 +88,10 @@ def _limits(measure: MeasureFigures) -> Iterator[tuple[str, float]]:
         if limit is not None:
             yield f"{word} {amount_text(measure, limit)}", limit
     before = measure["baseline"]["value"] if measure["baseline"] else None
-    if before is not None and before > 0 and (increase := measure["max_increase"]) is not None:
-        limit = before * (1 + increase)
-        yield f"baseline {increase:+.1%}, which is {amount_text(measure, limit)}", limit
+    if before is not None and before > 0:
+        for change in _changes(measure):
+            limit = before * (1 + change)
+            yield f"baseline {change:+.1%}, which is {amount_text(measure, limit)}", limit
 
 
 def _bars(series: SampleFigures, axis: Axis) -> Iterator[Bar]:

@@ -5,14 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from heapq import nsmallest
-from operator import attrgetter
+from itertools import groupby
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 from qagate.engine.checks import CheckCase, CheckResult
 from qagate.engine.request import Input
 from qagate.engine.validity import Validity
 from qagate.model.check import Check
-from qagate.model.finding import Finding
+from qagate.model.finding import Effect, Finding
 from qagate.model.location import Location
 from qagate.model.records import Record
 
@@ -44,15 +45,20 @@ class ArmRecords:
     def __init__(self, case: CheckCase, types: tuple[type, ...], name_field: str) -> None:
         """Holds the records of these types. `name_field` is the one that has a check's name."""
         self._found = [held for held in case.records if type(held.record) in types]
-        self.validity_rules, name_of = case.validity_rules, attrgetter(name_field)
+        self.validity_rules = case.validity_rules
         alike: defaultdict[tuple[Any, ...], list[Any]] = defaultdict(list)
-        record: Any
-        for source, record in self._found:
-            facts = record.facts
-            shared = record.run, record.commit, record.dirty, repr(facts) if facts else None
-            alike[type(record), name_of(record), record.arm, source, shared].append(record)
+        origin_of = attrgetter("__class__", name_field, "arm", "run", "commit", "dirty", "facts")
+        # Records come in long stretches that are alike, and only a stretch is worth a look-up.
+        for source, held in groupby(self._found, itemgetter(0)):
+            for (*origin, facts), stretch in groupby(map(itemgetter(1), held), origin_of):
+                if not facts:
+                    alike[source, *origin] += stretch
+                    continue
+                # To Python 1 equals true, and as facts they differ.
+                for record in stretch:
+                    alike[source, *origin, repr(record.facts)].append(record)
         self._parts: defaultdict[tuple[type, str], list[RecordSet]] = defaultdict(list)
-        for (kind, name, _, source, _), records in alike.items():
+        for (source, kind, name, *_), records in alike.items():
             self._parts[kind, name].append(RecordSet(source, records))
 
     def parts(self, kind: type, name: str, arm: str | None) -> list[RecordSet]:
@@ -84,6 +90,10 @@ class ArmRecords:
 
     def _by_age(self, part: RecordSet) -> Iterator[list[Any]]:
         cuts = self.validity_rules.cuts(part.input, part.records[0])
+        times = [record.time for record in part.records]
+        if None not in times and bisect_right(cuts, min(times)) == bisect_right(cuts, max(times)):
+            yield part.records
+            return
         parts: defaultdict[int, list[Any]] = defaultdict(list)
         for record in part.records:
             parts[-1 if record.time is None else bisect_right(cuts, record.time)].append(record)
@@ -97,6 +107,7 @@ class Objection(NamedTuple):
     message: str
     fix: str
     records: Sequence[Record] = ()
+    effect: Effect = "block"
 
 
 def check_result(
@@ -106,17 +117,17 @@ def check_result(
     evidence: ArmRecords,
     in_policy: tuple[Location, ...],
 ) -> CheckResult:
+    suites = tuple(sorted({suite for part in parts if (suite := part.input.suite_of(part.records[0]))}))
     findings = tuple(
         Finding(
             code=objection.code,
+            effect=objection.effect,
             subject=check.name,
             message=objection.message,
             fix=objection.fix,
             sources=evidence.places(objection.records) + in_policy,
             scenarios=(check.scenario,) if check.scenario else (),
-            suites=tuple(
-                sorted({suite for part in parts if (suite := part.input.suite_of(part.records[0]))})
-            ),
+            suites=suites,
         )
         for objection in objections
     )

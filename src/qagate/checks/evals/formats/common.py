@@ -1,13 +1,16 @@
 """What the logs of evaluation tools share. A trial made here is one that a ledger would accept."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import Any, TypeVar, cast
 
 from qagate.checks.evals.records import Tokens
 from qagate.model.errors import Unreadable
 from qagate.model.limits import LARGEST
+from qagate.model.values import scalar_text
 
 T = TypeVar("T")
+_LABEL_CHARS = 200
 
 
 def shaped(shape: type[T], value: object, what: str, line: int | None = None) -> T:
@@ -34,6 +37,16 @@ def label(value: object) -> str | None:
         return None
     # JSON can spell half of a surrogate pair, which nothing could then print.
     return str(value).encode(errors="replace").decode().strip() or None
+
+
+def labels_in(fields: Mapping[str, object] | None) -> dict[str, str]:
+    """Those of the fields that tasks could be grouped by: a short text, a number, true or false."""
+    texts = {
+        label(name): label(scalar_text(value))
+        for name, value in (fields or {}).items()
+        if isinstance(value, str | int | float)
+    }
+    return {name: text for name, text in texts.items() if name and text and len(text) <= _LABEL_CHARS}
 
 
 def amount(value: object) -> float | None:

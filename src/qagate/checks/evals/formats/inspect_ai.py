@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
 from qagate.adapters.reports.common import iso_time
-from qagate.checks.evals.formats.common import amount, label, shaped, tokens, whole
+from qagate.checks.evals.formats.common import amount, label, labels_in, shaped, tokens, whole
 from qagate.checks.evals.formats.inspect_files import in_archive, in_json
 from qagate.checks.evals.records import Tokens, Trial, TrialStatus
 from qagate.model.errors import Unreadable
@@ -109,7 +109,9 @@ def _attempts(sample: _Sample, common: Trial) -> Iterator[Trial]:
     if task is None or not 1 <= sample["epoch"] <= LARGEST:
         raise Unreadable("a sample has no id or no epoch")
     part = label((sample.get("metadata") or {}).get("slice"))
-    attempt = replace(common, task=task, trial=sample["epoch"], slice=part)
+    attempt = replace(
+        common, task=task, trial=sample["epoch"], slice=part, labels=labels_in(sample.get("metadata"))
+    )
     for _ in sample.get("error_retries") or ():
         yield replace(attempt)
     usages = list(sample.get("model_usage", {}).values())

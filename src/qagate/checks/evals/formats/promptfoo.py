@@ -12,7 +12,7 @@ from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
 from qagate.adapters.memory import parse_json
 from qagate.adapters.reports.common import iso_time
-from qagate.checks.evals.formats.common import amount, label, shaped, tokens, whole
+from qagate.checks.evals.formats.common import amount, label, labels_in, shaped, tokens, whole
 from qagate.checks.evals.records import Tokens, Trial, TrialStatus
 from qagate.model.errors import Unreadable
 from qagate.model.records import Item, Notice
@@ -115,6 +115,7 @@ def _trials(rows: list[tuple[int | None, _Row]], name: str, time: float | None) 
             trial=number,
             status=_status(row),
             slice=label((row.get("metadata") or {}).get("slice")),
+            labels=labels_in(row.get("metadata")),
             config={"model": model},
             tokens=_tokens(response.get("tokenUsage") or {}),
             cost_usd=amount(row.get("cost")),

@@ -1,51 +1,78 @@
 """`eval-cost`: unknown usage is not zero, and work done in the background is not free."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 
+from qagate.checks.evals.accounts import Payer
 from qagate.checks.evals.arm import Arm
 from qagate.checks.evals.case import EvalCase
-from qagate.checks.evals.records import Trial, Usage
+from qagate.checks.evals.rules.scope import Scope
 from qagate.checks.shared.arms import Objection
 from qagate.checks.shared.numbers import exact
 from qagate.model.values import plural
 
 CODE = "eval-cost"
-_RECORD = "record `tokens`, with `input` and `output`, on every trial and `usage` record"
+_RECORD = (
+    "record `tokens`, with `input` and `output`, on every trial and `usage` record; "
+    "`usage` supplies a trial's tokens only if it is of this code and has the gate's provenance"
+)
 
 
-def cost(case: EvalCase) -> Iterator[Objection]:
-    limit, baseline = case.check.max_token_increase, case.baseline
-    if limit is None or not baseline or not baseline.attempts or not case.arm.attempts:
-        return
-    new, old = (case.figures["arms"][arm.name]["tokens"] for arm in case.arms)
-    spent, allowed = new["total"] or 0, (old["total"] or 0) * (1 + exact(limit))
-    # A side that neither arm reports is left out of both totals alike.
-    sides = old["input"] is not None, old["output"] is not None
-    unknown = _unknown(case.arm, *sides)
-    # What is unknown of the baseline could only raise the allowance, so it matters only past it.
-    unknown_before = _unknown(baseline, *sides) if spent > allowed else []
-    if spent > allowed and old["total"] and not unknown_before:
-        used = f"{'at least ' if unknown else ''}{spent:,} tokens"
-        message = (
-            f"`{case.arm.name}` used {used} against {old['total']:,} for `{baseline.name}`: "
-            f"{spent / old['total'] - 1:+.1%}, and the limit is {limit * 100:+g}%"
-        )
-        yield Objection(CODE, message, "spend fewer tokens, in trials or outside them", case.arm.usage)
-    elif unknown or unknown_before:
-        name, records = (case.arm.name, unknown) if unknown else (baseline.name, unknown_before)
-        message = (
-            f"the tokens of {plural(len(records), 'record')} of `{name}` are unknown, so the increase is too"
-        )
-        yield Objection(CODE, message, _RECORD, records)
+class Costs:
+    def __init__(self, case: EvalCase) -> None:
+        self._case = case
 
+    def objections(self, scope: Scope, limit: float | None) -> Iterator[Objection]:
+        arm, baseline = self._case.arm, self._case.baseline
+        if limit is None or not baseline or not baseline.attempts or not arm.attempts or len(scope.rates) < 2:
+            return
+        spent, before = (rates["tokens"]["total"] or 0 for rates in scope.rates)
+        is_over, unknown = spent > before * (1 + exact(limit)), self._unknown_in(scope, arm)
+        # What is unknown of the baseline could only raise the allowance, so it matters only past it.
+        unknown_before = self._unknown_in(scope, baseline) if is_over else []
+        if is_over and before and not unknown_before:
+            message = (
+                f"`{arm.name}`{scope.where} used {'at least ' if unknown else ''}{spent:,} tokens against "
+                f"{before:,} for `{baseline.name}`: {spent / before - 1:+.1%}, "
+                f"and the limit is {limit * 100:+g}%"
+            )
+            yield Objection(CODE, message, "spend fewer tokens, in trials or outside them", arm.usage)
+        elif unknown or unknown_before:
+            name, records = (arm.name, unknown) if unknown else (baseline.name, unknown_before)
+            whose = f"{plural(len(records), 'record')} of `{name}`{scope.where}"
+            yield Objection(
+                CODE, f"the tokens of {whose} are unknown, so the increase is too", _RECORD, records
+            )
 
-def _unknown(arm: Arm, needs_input: bool, needs_output: bool) -> list[Trial | Usage]:
-    records: list[Trial | Usage] = [*arm.attempts, *arm.usage]
-    return [
-        record
-        for record in records
-        if not (spent := record.tokens)
-        or not (spent.input or spent.output)
-        or (needs_input and spent.input is None)
-        or (needs_output and spent.output is None)
-    ]
+    def _unknown_in(self, scope: Scope, arm: Arm) -> list[Payer]:
+        by_task = self._unknown if arm is self._case.arm else self._unknown_before
+        return [
+            record
+            for task in (scope.tasks if scope.grouping else by_task)
+            for record in by_task.get(task, ())
+        ]
+
+    @cached_property
+    def _unknown(self) -> dict[str | None, list[Payer]]:
+        return self._find_unknown(self._case.arm)
+
+    @cached_property
+    def _unknown_before(self) -> dict[str | None, list[Payer]]:
+        return self._find_unknown(self._case.arms[-1])
+
+    def _find_unknown(self, arm: Arm) -> dict[str | None, list[Payer]]:
+        """By task. A side that the baseline never reports is left out of both totals alike."""
+        old = self._case.figures["arms"][self._case.arms[-1].name]["tokens"]
+        needs_input, needs_output = old["input"] is not None, old["output"] is not None
+        by_task = defaultdict(list)
+        for records in (*(stage.accounts.payers for stage in arm.stages), arm.usage):
+            for record in records:
+                if (
+                    not (spent := record.tokens)
+                    or not (spent.input or spent.output)
+                    or (needs_input and spent.input is None)
+                    or (needs_output and spent.output is None)
+                ):
+                    by_task[record.task].append(record)
+        return by_task

@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 
-from qagate.checks.evals.case import EvalCase
+from qagate.checks.evals.rules.scope import Scope
 from qagate.checks.evals.stats import Scores, rate
 from qagate.checks.shared.arms import Objection
 from qagate.checks.shared.numbers import exact
@@ -12,26 +12,20 @@ from qagate.model.evals import rate_named
 from qagate.model.values import plural
 
 
-def minimum(case: EvalCase) -> Iterator[Objection]:
-    scores = case.arm.scores
-    if not scores or not case.check.min:
+def minimum(scope: Scope, minimums: Mapping[str, float]) -> Iterator[Objection]:
+    if not scope.tasks or not minimums:
         return
-    parts: dict[str | None, Iterable[str]] = {None: scores}
-    if case.check.by_slice:
-        parts.update(case.slices.divide(scores, scores).items())
-    for name, tasks in parts.items():
-        alike = Counter(map(scores.__getitem__, tasks))
-        where = f"`{case.arm.name}`" + (f" in the slice `{name}`" if name else "")
-        for figure, least in case.check.min.items():
-            if (found := _if_below(figure, least, alike)) is not None:
-                own = set(tasks)
-                yield Objection(
-                    "eval-below-minimum",
-                    f"{figure} of {where} is {found} over {plural(alike.total(), 'task')}, "
-                    f"below the minimum of {least:g}",
-                    "look into the trials that did not pass, improve the agent, and run the arm again",
-                    [trial for trial in case.arm.counted if trial.status != "passed" and trial.task in own],
-                )
+    arm = scope.case.arm
+    alike = Counter(map(arm.scores.__getitem__, scope.tasks))
+    for figure, least in minimums.items():
+        if (found := _if_below(figure, least, alike)) is not None:
+            yield Objection(
+                "eval-below-minimum",
+                f"{figure} of `{arm.name}`{scope.where} is {found} over {plural(alike.total(), 'task')}, "
+                f"below the minimum of {least:g}",
+                "look into the trials that did not pass, improve the agent, and run the arm again",
+                scope.setbacks(),
+            )
 
 
 def _if_below(figure: str, least: float, scores: Scores) -> str | None:
