@@ -36,7 +36,7 @@ class Transcript:
         policy: Policy,
         *,
         dated: bool,
-        keeper: AttachmentKeeper | None = None,
+        keeper: AttachmentKeeper,
     ) -> None:
         self._keeper = keeper
         self._run_id, self._ledger, self._dated = run_id, ledger, dated
@@ -113,8 +113,7 @@ class Transcript:
             result.time = min(result.time or math.inf, time.time())
         copies = [(artifact, self._copy(path, artifact)) for artifact in result.artifacts]
         result.artifacts = tuple(copy for _, copy in copies if copy)
-        if self._keeper:
-            result.artifacts += self._keeper.artifacts(result, path)
+        result.artifacts += self._keeper.artifacts(result, path)
         # As the run's error, it is made up for by a second import; on the result it would block for ever.
         lost = (artifact.path for artifact, copy in copies if copy is None)
         self.errors += [f"the artifact {name} is not beside {path.name}, or was altered" for name in lost]

@@ -93,6 +93,8 @@ class Batcher:
             return
         if isinstance(record, Result) and shape and not self._check_row and not record.by:
             times = [record.time or 0.0] if row.get("time") is not None else []
+            # orjson leaves kilobytes of room in what it returns, and every row may have a shape of its own.
+            shape = bytes(memoryview(shape))
             self._batches[shape] = Batch(record, [record.test] if record.test else [], [number], times)
             return
         if isinstance(record, Run | End):
