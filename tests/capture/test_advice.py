@@ -71,3 +71,13 @@ def test_a_collection_error_starts_with_its_cause(repo):
     run(repo.put({"test_a.py": "import not_installed"}), [sys.executable, "-m", "pytest"])
     (result,) = rows(repo, "result")
     assert result["message"].splitlines()[0] == "ModuleNotFoundError: No module named 'not_installed'"
+
+
+def test_a_pass_after_a_scratch_file_is_deleted_is_not_said_to_be_in_vain(repo):
+    suites = {"unit": {"command": [sys.executable, "-m", "pytest"]}}
+    repo.policy(suites=suites, files={"test_a.py": "def test_a(): pass"})
+    run(repo.put({"test_tmp.py": "def test_tmp(): assert 0"}), suite="unit")
+    (repo.path / "test_tmp.py").unlink()
+    project, options = project_of(repo), running.RunOptions(suite="unit")
+    assert list(running.advice(project, options, running.run(project, options))) == []
+    assert repo.verify().verdict == "PASS"

@@ -244,6 +244,9 @@ def _ways_out(project: Project, options: RunOptions, outcome: RunOutcome) -> Ite
     elif outcome.error:
         yield f"run the same command again, or `qagate void last {_REASON}`"
     elif not outcome.status and project.gate.reruns == "block" and _has_failed(earlier):
+        if not {*earlier.get("loaded", ())} <= {*own.get("loaded", ())}:
+            # What failed may have been a scratch file that is gone, and the gate forgets that.
+            return
         yield (
             f"run {outcome.retries} failed on the same source, and a pass does not undo that; "
             f"if the machine was at fault, `qagate void {outcome.retries} {_REASON}`"

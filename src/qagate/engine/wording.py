@@ -56,6 +56,11 @@ def failure_fix(case: Case, outcome: Outcome) -> str:
     if all(results.ways_out.is_lifted(*ref) for ref in refs):
         runs = dict.fromkeys(run for group, _ in refs if (run := results.run_of(group)) and not run.void)
         fix += f"; if the machine was at fault, {' and '.join(map(void_command, list(runs)[:_RUNS_NAMED]))}"
+        # A voided run no longer stands for its suite, and a retry of its failures alone never did.
+        others = {one.suite for one in results.runs.whole_and_fresh if one not in runs}
+        needed = (run.suite for run in runs if run.suite in case.gate.suites and run.suite not in others)
+        if again := run_command(case, runnable(case, needed)):
+            fix += f", and then `{again}`"
     return fix
 
 

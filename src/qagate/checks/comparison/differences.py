@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import NamedTuple
 
 from qagate.engine.world import Alike
@@ -14,6 +15,13 @@ from qagate.text.test_ids import is_inside
 _RANKS: dict[Status, int] = {"skipped": 0, "not_applicable": 0, "passed": 1, "flaky": 1, "failed": 2}
 _SKIPPED, _PASSED, _FAILED = range(3)
 _PARAMETERS = re.compile(r"\[.*\]$", re.DOTALL)
+# What a parameter's id may hold that differs from run to run: an address, a path, a UUID, a date or a time.
+_VOLATILE = re.compile(
+    r"0x[0-9a-fA-F]{6,}|(?<![\w/])(?:/|[A-Z]:\\+)(?:[\w.-]+[/\\]+)+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+    r"|\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d(?:\.\d+)?|\d{10,}(?:\.\d+)?"
+)
+# pytest names a value that it cannot print by its argument and its position, as in `test_parse[value3]`.
+_POSITION = re.compile(r"(?<=[\[-])([A-Za-z_]+)\d+(?=[\]-])")
 
 
 class SuiteTest(NamedTuple):
@@ -29,6 +37,11 @@ class SuiteTest(NamedTuple):
         return self._parts[1]
 
     @property
+    def lasting_name(self) -> str:
+        """Without what may change though the test does not."""
+        return _POSITION.sub(r"\1", _VOLATILE.sub("*", self.name))
+
+    @property
     def _parts(self) -> tuple[str, str]:
         # A title may have brackets of its own in the middle, and parameters may have `::`.
         bare = _PARAMETERS.sub("", self.id)
@@ -36,6 +49,19 @@ class SuiteTest(NamedTuple):
             bare = self.id.rpartition("[")[0]
         group, separator, _ = bare.rpartition("::")
         return group, self.id[len(group) + len(separator) :]
+
+
+# A suite, and a group in it.
+_Group = tuple[str, str]
+
+
+def _group_of(test: SuiteTest) -> _Group:
+    return test.suite, test.group
+
+
+def _is_same_class(one: _Group, other: _Group) -> bool:
+    name, other_name = (re.split(r"::|\.", group)[-1] for _, group in (one, other))
+    return name == other_name and name[:1].isupper()
 
 
 @dataclass(slots=True)
@@ -49,6 +75,8 @@ class Differences:
     fixed: set[SuiteTest] = field(default_factory=set)
     # Those of the added that ran. Only such a test can account for a missing one.
     gained: set[SuiteTest] = field(default_factory=set)
+    # The groups that have tests on both sides.
+    kept: set[_Group] = field(default_factory=set)
 
     def add(self, suite: str, before: Sequence[Alike], after: Sequence[Alike]) -> None:
         """Every test that is missing counts as removed, until `take_moves`."""
@@ -59,6 +87,9 @@ class Differences:
         ).items():
             now[env] = ranks | now[env]
         everywhere, earlier = _merged(now), _merged(then)
+        if earlier.keys() != everywhere.keys():
+            old, new = ({_group_of(SuiteTest(suite, test)) for test in own} for own in (earlier, everywhere))
+            self.kept |= old & new
         for env, ranks in then.items():
             # The results of one run may be in several envs, such as browsers, and those come and go.
             self._add_earlier(suite, ranks, now.get(env) or everywhere)
@@ -82,22 +113,51 @@ class Differences:
             return
         stuck = failing(self.removed)
         missing, gained = self.removed.copy(), self.gained.copy()
-        by_name = defaultdict(list)
-        for test in sorted(gained, reverse=True):
-            by_name[test.name].append(test)
-        for test in sorted(missing - stuck):
-            if test.id in elsewhere or by_name[test.name]:
-                missing.remove(test)
-                gained.discard(by_name[test.name].pop() if test.id not in elsewhere else test)
-        gains, losses = (Counter((test.suite, test.group) for test in own) for own in (gained, missing))
-        renamed = {
-            test
-            for test in missing - stuck
-            if gains[test.suite, test.group] >= losses[test.suite, test.group]
-        }
+        missing -= {test for test in missing - stuck if test.id in elsewhere}
+        heirs = self._heirs()
+
+        def home(test: SuiteTest) -> _Group:
+            return heirs.get(_group_of(test), _group_of(test))
+
+        # The likeliest pairs come first, so that a test which is really gone is the one that is left.
+        for key in (lambda test: (home(test), test.lasting_name), attrgetter("lasting_name")):
+            waiting = defaultdict(list)
+            for test in sorted(gained, reverse=True):
+                waiting[key(test)].append(test)
+            for test in sorted(missing - stuck):
+                if waiting[key(test)]:
+                    missing.remove(test)
+                    gained.remove(waiting[key(test)].pop())
+        gains, losses = Counter(map(home, gained)), Counter(map(home, missing))
+        renamed = {test for test in missing - stuck if gains[home(test)] >= losses[home(test)]}
         self.moved, self.removed = self.removed - (missing - renamed), missing - renamed
 
+    def _heirs(self) -> dict[_Group, _Group]:
+        """For a group that is gone, the new one that has most of its tests, or some and its class name."""
+        lost, homes = defaultdict(set), defaultdict(set)
+        for test in self.removed:
+            if _group_of(test) not in self.kept:
+                lost[_group_of(test)].add(test.lasting_name)
+        for test in self.gained:
+            if _group_of(test) not in self.kept:
+                homes[test.lasting_name].add(_group_of(test))
+        shared = Counter((old, new) for old, names in lost.items() for name in names for new in homes[name])
+        heirs: dict[_Group, _Group] = {}
+        taken = set()
+        for (old, new), count in sorted(shared.items(), key=lambda one: (-one[1], one[0])):
+            is_like = count * 2 > len(lost[old]) or _is_same_class(old, new)
+            if is_like and old not in heirs and new not in taken:
+                heirs[old] = new
+                taken.add(new)
+        return heirs
+
     def _add_earlier(self, suite: str, then: dict[str, int], now: dict[str, int]) -> None:
+        # A case that is put into a list gives those after it, skipped ones too, the ids of their neighbours.
+        vacated = Counter(
+            _POSITION.sub(r"\1", test)
+            for test, rank in then.items()
+            if rank == _SKIPPED and now.get(test, _SKIPPED) != _SKIPPED and _POSITION.search(test)
+        )
         modules = {test: rank for test, rank in now.items() if rank != _PASSED and "::" not in test}
         for test, rank in then.items():
             if rank == _SKIPPED:
@@ -105,6 +165,8 @@ class Differences:
             found = now[test] if test in now else _without_a_result(test, rank, now, modules)
             if found is None:
                 self.removed.add(SuiteTest(suite, test))
+            elif found == _SKIPPED and rank == _PASSED and vacated[_POSITION.sub(r"\1", test)]:
+                vacated[_POSITION.sub(r"\1", test)] -= 1
             elif found == _SKIPPED:
                 self.skipped.add(SuiteTest(suite, test))
             elif found == _PASSED and rank == _FAILED:

@@ -19,6 +19,7 @@ from qagate.model.values import pairs_text, plural, some_of
 from qagate.text.globs import id_matcher
 
 TRAILER = "Drops-Tests"
+_MOST_LINES = 3
 _WHAT = {
     "tests-removed": ("has no result now", "have no result now"),
     "tests-skipped": ("is skipped now", "are skipped now"),
@@ -63,8 +64,8 @@ class Losses:
             said = some_of([commit[:7] for commit in dict.fromkeys(commits) if commit])
             message = f"{finding.message}; the `{TRAILER}` line of {said} says so"
             return replace(finding, effect="waived", message=message, fix="check that this was meant")
-        line = f"{TRAILER}: {_glob_for(tests)}"
-        say_so = f"say so in a commit's message: `git commit --allow-empty -m {shlex.quote(line)}`"
+        lines = " ".join(f"-m {shlex.quote(f'{TRAILER}: {glob}')}" for glob in _globs_for(tests))
+        say_so = f"say so in a commit's message: `git commit --allow-empty {lines}`"
         return replace(finding, fix=f"{_UNDO[code]}; or, if it is meant, {say_so}")
 
     def _commit_dropping(self, test: SuiteTest, pairs: Sequence[Pair]) -> str | None:
@@ -123,6 +124,14 @@ def hidden_base(base: Base) -> Finding:
         message=f"this shallow clone hides where the candidate and {base.name} part, so nothing was compared",
         fix="fetch the history with `git fetch --unshallow`, or clone with `fetch-depth: 0`",
     )
+
+
+def _globs_for(tests: Sequence[SuiteTest]) -> list[str]:
+    """One for each function while they are few: `test_*` would excuse later losses until the next release."""
+    by_function = defaultdict(list)
+    for test in tests:
+        by_function[test.name.partition("[")[0]].append(test)
+    return list(map(_glob_for, by_function.values() if len(by_function) <= _MOST_LINES else [tests]))
 
 
 def _glob_for(tests: Sequence[SuiteTest]) -> str:

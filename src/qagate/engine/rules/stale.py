@@ -48,15 +48,33 @@ def _would_block(case: Case, group: Group) -> bool:
     )
 
 
+def _was_followed(case: Case, group: Group) -> bool:
+    """Whether a later run did all the work of this group's run, though it is stale too."""
+    own = case.results.run_of(group)
+    if own is None or group.common.by or case.request.rules < 2:
+        return False
+    return any(
+        other.is_whole
+        and (other.run.time or 0) > (own.run.time or 0)
+        and other.job == own.job
+        and other.does_all_of(own)
+        for other in reversed(case.results.runs.tallies.values())
+    )
+
+
 def _finding(case: Case, source: Input, stale: _Stale, only_stale: bool) -> Finding:
     failed = [(group, indexes) for group, indexes in stale if group.common.status == "failed"]
-    group, indexes = (failed or stale)[0]
+    # They still block, but the message is about the last run, and not a failure that was mended long ago.
+    named = [one for one in failed if not _was_followed(case, one[0])]
+    group, indexes = (named or stale)[0]
+    if not named and group.common.run and case.request.rules > 1:
+        group, indexes = max(stale, key=lambda one: one[0].common.time or 0)
     validity = case.results.overall(group)
     shortfall = validity.stale or validity.aged
     assert shortfall is not None
     fix = shortfall.fix or run_again(case, group)
-    if failed:
-        more = sum(len(own) for _, own in failed) - 1
+    if named:
+        more = sum(len(own) for _, own in named) - 1
         what = group.name(indexes[0]) + (f" and {plural(more, 'other')}" if more else "")
         message = f"{what} failed, and no fresh run has replaced that: {shortfall.why}"
     else:
