@@ -6,6 +6,7 @@ import pytest
 from agents.suites import assert_logs_pass, assert_stopped, configure, ran, started, step, suite, until
 from harness import junit_xml
 from mcp import Client, StdioServerParameters
+from mcp.types import Implementation
 
 from qagate.agents.replies import QUOTED_BYTES, fitted
 from qagate.agents.server import Server
@@ -114,6 +115,22 @@ async def test_bad_proposals_write_nothing(repo):
         repo.put({"app/cart.py": "edited"})
         await call(planner, "propose", refused=True, revision=revision, links=[link])
     assert not list(repo.path.glob(".qagate/drafts/*"))
+
+
+@session
+async def test_a_proposal_cites_only_nodes_that_there_are_and_the_log_names_its_client(repo):
+    configure(repo, UNIT)
+    link = {"scenario": "A-1", "covers": ["app/**"], "reason": "it is named there"}
+    server = Server("planner", Options(), repo.path, lambda _text: None).protocol
+    async with Client(server, client_info=Implementation(name="editor", version="2")) as planner:
+        revision = (await call(planner, "verify"))["revision"]
+        made_up = [link | {"references": ["scenario:A-9"]}]
+        reply = await call(planner, "propose", refused=True, revision=revision, links=made_up)
+        assert "did you mean `scenario:A-1`" in reply["untrusted"]["error"]
+        sound = [link | {"references": ["Scenario:a-1", "app/cart.py:12", "https://example.com/spec"]}]
+        await call(planner, "propose", revision=revision, links=sound)
+    (log,) = repo.path.glob(".qagate/logs/*")
+    assert {json.loads(line)["client"] for line in log.read_text().splitlines()} == {"editor 2"}
 
 
 @session

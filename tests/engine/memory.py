@@ -71,6 +71,9 @@ class FakeWorld:
     def unmatched(self, patterns):
         return tuple(one for one in patterns if not any(fnmatch(path, one) for path in self._commits[NEW]))
 
+    def secret_in(self, input_path, path):
+        return None
+
     def artifact(self, input_path, path):
         return (
             ArtifactState(self._artifacts[path])

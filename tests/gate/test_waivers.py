@@ -106,7 +106,8 @@ def test_a_waiver_is_good_through_its_day(folder, expires):
         ({}, {"follow_up": "T-2"}, ["waived defect-open"]),
         ({"severity": "blocker"}, {"follow_up": "T-2"}, ["block defect-open", "warn waiver-refused"]),
         ({"severity": "critical"}, {"follow_up": "T-2"}, ["block defect-open", "warn waiver-refused"]),
-        ({"scenarios": "top-1"}, {"follow_up": "T-2"}, ["block defect-open", "warn waiver-refused"]),
+        ({"scenarios": "top-1"}, {"follow_up": "T-2"}, ["waived defect-open"]),
+        ({"scenarios": "top-1", "severity": "minor"}, {}, ["warn defect-open", "warn waiver-refused"]),
     ],
 )
 def test_defects(folder, defect, granted, findings):

@@ -161,6 +161,8 @@ SAID = {
     "inside a sentence": ({}, {}, "No Drops-Tests: * here", "warn"),
     "under a trusted policy": ({}, {"policy_from": "v1"}, "Drops-Tests: *", "warn"),
     "allowed there": ({"drops_tests": "allow"}, {"policy_from": "v1"}, "Drops-Tests: *", "waived"),
+    "under waiver_rules": ({"waiver_rules": {"max_days": 9}}, {}, "Drops-Tests: *", "warn"),
+    "allowed beside them": ({"waiver_rules": {}, "drops_tests": "allow"}, {}, "Drops-Tests: *", "waived"),
     "turned off": ({"drops_tests": "ignore"}, {}, "Drops-Tests: *", "warn"),
 }
 

@@ -5,7 +5,8 @@ import shlex
 import pytest
 from harness import ago, states
 
-from qagate.commands.checklist import sheet_rows
+from qagate.commands.checklist import blank_sheet
+from qagate.model.checklist import BlankSheet
 from qagate.model.options import Options
 from qagate.project.opening import open_project
 from qagate.render.checklist import as_markdown, as_sheet
@@ -81,7 +82,7 @@ def test_markdown_keeps_a_title_as_text(repo):
     ],
 )
 def test_a_spreadsheet_leaves_each_cell_as_text(text, cell):
-    assert next(csv.DictReader(io.StringIO(as_sheet([{"title": text}]))))["title"] == cell
+    assert next(csv.DictReader(io.StringIO(as_sheet(BlankSheet((), [{"title": text}])))))["title"] == cell
 
 
 def test_the_sheet_asks_for_manual_levels_and_needed_facts(repo):
@@ -93,11 +94,14 @@ def test_the_sheet_asks_for_manual_levels_and_needed_facts(repo):
         "same": "b",
     }
     head = repo.policy({"A-1": {}, "DEC-01": either})
-    decision, catalog = repo.verify(), open_project(Options(), repo.path).setup.catalog
-    (row,) = sheet_rows(catalog, decision, checklist(decision))
-    assert row == {"obligation": "DEC-01@L6", "title": "", "commit": head, "facts": "s=; b="}
+    decision, project = repo.verify(), open_project(Options(), repo.path)
+    (row,) = blank_sheet(project, decision, checklist(decision)).rows
+    assert (row["obligation"], row["commit"], row["facts"]) == ("DEC-01@L6", head, "s=; b=")
     filled = row | {"status": "ok", "by": "tester", "date": ago()[:10], "facts": "s=2; b=7"}
-    assert states(repo.put({"qa.csv": as_sheet([filled])}).verify("qa.csv"))["DEC-01@L2|L6"] == "passed"
+    assert (
+        states(repo.put({"qa.csv": as_sheet(BlankSheet((), [filled]))}).verify("qa.csv"))["DEC-01@L2|L6"]
+        == "passed"
+    )
 
 
 def test_the_walk_records_each_answer_at_once(repo):

@@ -69,3 +69,9 @@ def test_a_deleted_test_is_blocked_in_a_shallow_clone_from_shared_runs(folder):
     folder.git("init", "--quiet", "--initial-branch=main")
     follow(folder.path / "README.md", folder)
     assert (folder.path.parent / "job/.git/shallow").exists()
+
+
+def test_a_release_is_signed_off_under_rules_with_an_approved_waiver(folder):
+    shutil.copytree(ROOT / "examples/sign-off", folder.path, dirs_exist_ok=True)
+    follow(folder.path / "README.md", folder)
+    assert [(one.state, one.approver) for one in folder.verify().waivers] == [("used", "release-manager")]

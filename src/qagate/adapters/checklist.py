@@ -1,40 +1,44 @@
-"""The sheet that `qagate checklist --format csv` writes, after a tester has filled it in and saved it."""
+"""The sheet that `qagate checklist` writes as CSV or as a workbook, once a tester has filled it in."""
 
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
 from qagate.config.dates import parse_date
 from qagate.config.sheet import read_sheet
-from qagate.config.table import heading
+from qagate.config.table import Table, TableRow, heading
 from qagate.config.text import Fetched
-from qagate.model.checklist import COLUMNS
+from qagate.config.workbook import is_workbook, read_workbook
+from qagate.model.checklist import COLUMNS, NOBODY
 from qagate.model.errors import InputError, Unreadable
+from qagate.model.facts import fact_key
 from qagate.model.records import Artifact, Item, Notice, Result
-from qagate.model.values import DAY, parse_object_id, parse_status
+from qagate.model.values import DAY, Scalar, parse_object_id, parse_status, same_id
 
 manifest = Manifest(
     name="checklist",
     version="1",
     tells=("manual results", "commits", "testers", "artifacts", "facts"),
-    needs="qagate checklist --format csv, filled in and saved as CSV",
+    needs="qagate checklist --format csv or xlsx, filled in and saved",
     is_report=False,
 )
 
-# Stands for the tester of a row that was left empty, since only a result with `by` is manual.
-NOBODY = "nobody"
 # The digest of an artifact that cannot be read. No file has it, so the gate says what is wrong.
 UNREAD = "0" * 64
 
-_NAMES = {name: name for name in (*COLUMNS, "defects")} | {
+_NAMES = {name: name for name in COLUMNS} | {
     "artifacts": "artifact",
     "fact": "facts",
     "defect": "defects",
 }
+# The first revision of the rules read no other column.
+_FIRST_NAMES = {name: key for name, key in _NAMES.items() if key in (*COLUMNS[:10], "defects")}
+_TREE = re.compile(r"([0-9a-f]{40,64}) of ([0-9a-f]{7,64})")
 _OBLIGATION = re.compile(r"([^\s@\[\]|,~]+)(?:\s*@\s*([^\[\]]+?))?\s*(?:\[(.+)\])?")
 _HEAD_LINES = 50
 
@@ -52,23 +56,102 @@ def _is_header(headings: set[str]) -> bool:
     return {"obligation", "status"} <= headings and not headings.isdisjoint(("commit", "by", "date"))
 
 
+def tree_cell(tree: str, commit: str) -> str:
+    """It names its commit, so that it vouches for no other that a tester puts in the row."""
+    return f"{tree} of {commit[:12]}"
+
+
+def can_be_column(fact: str) -> bool:
+    """Whether a column under this name would be read as that fact."""
+    return heading(fact) not in _NAMES and _fact_name(fact) == fact
+
+
+def has_results(document: Document) -> bool:
+    """Whether a workbook has a worksheet with the header. Raises `Unreadable` if that cannot be told."""
+    return bool(_tables(document))
+
+
 def read(document: Document) -> Iterator[Item]:
-    name = document.path.name
-    try:
+    tables = _tables(document)
+    if not tables:
+        raise Unreadable("it has no header row with the columns obligation, commit and status")
+    with _as_unreadable():
+        for table in tables:
+            yield from _items(table, document)
+
+
+def _tables(document: Document) -> list[Table]:
+    name, head = document.path.name, document.head
+    with _as_unreadable():
+        # A pipe has no name to go by, and CSV text may be under any.
+        if head.startswith("PK\x03\x04") or (is_workbook(name) and not recognises(head)):
+            return read_workbook(document.binary(), name, _is_header)
         table = read_sheet(Fetched(name, document.whole()).text(), name, _is_header)
-        if table is None:
-            raise Unreadable("it has no header row with the columns obligation, commit and status")
-        for row, written in table.records(_NAMES):
-            # An apostrophe is how a cell is kept from becoming a number or a formula.
-            cells = {key: text for key, cell in written.items() if (text := cell.removeprefix("'").strip())}
-            try:
-                if not _is_note(cells):
-                    yield _result(cells, row.line, document.path.parent)
-            except ValueError as error:
-                yield Notice("evidence-invalid", str(error), row.line, "correct the row, and save it again")
+        return [table] if table else []
+
+
+@contextmanager
+def _as_unreadable() -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         cause, fix, at = error.problems[0]
         raise Unreadable(cause, at.line if at else None, fix) from None
+
+
+def _items(table: Table, document: Document) -> Iterator[Item]:
+    is_first = document.rules < 2
+    names = _FIRST_NAMES if is_first else _NAMES
+    known = table.columns(names)
+    own = {i: name for i, name in enumerate(table.header.cells) if i not in known.values() and not is_first}
+    for row, written in table.records(names):
+        cells = {key: text for key, cell in written.items() if (text := _bare(cell))}
+        if _is_note(cells):
+            continue
+        try:
+            for key in ("status", "date"):
+                if key in cells and known[key] in row.formulas:
+                    raise ValueError(f"the {key} is a formula, which is not the tester's word; type it")
+            result = _result(cells, row.line, document.path.parent)
+            result.facts = _with_columns(result.facts, cells, _own_cells(own, row))
+            yield result
+        except ValueError as error:
+            cause = table.placed(str(error))
+            yield Notice("evidence-invalid", cause, row.line, "correct the row, and save it again")
+
+
+def _bare(cell: str) -> str:
+    """An apostrophe is how a cell is kept from becoming a number or a formula."""
+    return cell.removeprefix("'").strip()
+
+
+def _own_cells(headings: Mapping[int, str], row: TableRow) -> Iterator[tuple[str, str]]:
+    """What stands in the columns that testers added, each with its heading."""
+    for index, cell in enumerate(row.cells):
+        if index in headings and _bare(cell):
+            yield _bare(headings[index]) or f"column_{index + 1}", _bare(cell)
+
+
+def _with_columns(
+    facts: Mapping[str, Scalar], cells: Mapping[str, str], own: Iterable[tuple[str, str]]
+) -> dict[str, Scalar]:
+    """A column stands for the fact that the `facts` cell names, however its heading spells that."""
+    named = {heading(name): name for name in re.findall(r"([\w.-]+)\s*[=:]", cells.get("facts", ""))}
+    joined = dict(facts)
+    if "tree" in cells and not _TREE.fullmatch(cells["tree"]):
+        own = [*own, ("tree", cells["tree"])]
+    for title, value in own:
+        name = named.get(heading(title)) or _fact_name(title)
+        if fact_key(joined.setdefault(name, value)) != fact_key(value):
+            raise ValueError(
+                f"the column `{title}` says `{value}`, but the row also has {name}={joined[name]}"
+            )
+    return joined
+
+
+def _fact_name(title: str) -> str:
+    """`Run ID` is `run_id`, and what is already spelled as a name, such as `p95-ms`, stays."""
+    return title if re.fullmatch(r"[a-z][\w.-]*", title) else heading(title)
 
 
 def _is_note(cells: Mapping[str, str]) -> bool:
@@ -82,6 +165,13 @@ def _result(cells: Mapping[str, str], line: int, folder: Path) -> Result:
     result = Result(
         status="skipped", scenarios=(scenario,), level=level, env=env, line=line, commit=_commit(cells)
     )
+    result.expected, result.actual, result.note = (
+        cells.get("expected"),
+        cells.get("actual"),
+        cells.get("note"),
+    )
+    if (tree := _TREE.fullmatch(cells.get("tree", ""))) and result.commit and same_id(tree[2], result.commit):
+        result.tree = tree[1]
     if "status" not in cells:
         # Its reason is only a remark: as a `reason` it would correct what was recorded before.
         result.by, result.message = cells.get("by", NOBODY), cells.get("reason")

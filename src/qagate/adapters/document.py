@@ -122,6 +122,13 @@ class Document:
 
     def whole(self) -> bytes:
         """All of a format that cannot be streamed, as UTF-8."""
+        return b"\n".join(unmasked([self._joined(self.utf8_chunks())], self._canaries))
+
+    def binary(self) -> bytes:
+        """All of a format that is not text."""
+        return self._joined(self.chunks())
+
+    def _joined(self, chunks: Iterator[bytes]) -> bytes:
         too_large = Unreadable(
             f"it must be read whole, and is past the limit of {WHOLE_FILE_BYTES // MIB} MiB"
         )
@@ -129,11 +136,11 @@ class Document:
             if self.path.stat().st_size > WHOLE_FILE_BYTES:
                 raise too_large
         buffer = io.BytesIO()
-        for chunk in self.utf8_chunks():
+        for chunk in chunks:
             buffer.write(chunk)
             if buffer.tell() > WHOLE_FILE_BYTES:
                 raise too_large
-        return b"\n".join(unmasked([buffer.getvalue()], self._canaries))
+        return buffer.getvalue()
 
     def json(self) -> Any:
         try:

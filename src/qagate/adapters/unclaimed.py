@@ -13,6 +13,7 @@ from qagate.adapters.ledger.reader import is_log_line, is_row, starts_with_rows
 from qagate.adapters.memory import parse_json
 from qagate.adapters.reports.shapes import first_key
 from qagate.adapters.reports.xml_stream import damage, root_tag
+from qagate.config.workbook import SUFFIXES, is_workbook
 from qagate.model.decision import MARKER
 from qagate.model.errors import Unreadable
 
@@ -53,6 +54,19 @@ def looks_like_report(name: str) -> bool:
 
 def is_own_report(document: Document) -> bool:
     return bool(_OWN_REPORT.match(document.head))
+
+
+def may_be_workbook(document: Document) -> bool:
+    """By its name, or for a pipe, which has none, by the names of its first parts."""
+    is_zipped = document.head.startswith("PK\x03\x04") and re.search(
+        "xl/(?:workbook|worksheets)", document.head
+    )
+    return is_workbook(document.path.name) or bool(is_zipped)
+
+
+def is_saved_workbook(name: str) -> bool:
+    """Whether it is in the format that qagate reads, and not the lock that Excel keeps beside one."""
+    return name.lower().endswith(SUFFIXES) and not name.startswith(("~$", "._"))
 
 
 def may_be_evidence(document: Document) -> bool:

@@ -23,6 +23,11 @@ class Journal:
         self._root, self._name, self._about = root, f"{stamp}-{name}-{os.urandom(3).hex()}.jsonl", about
         self._sequence, self._ids, self._lock = count(1), count(1), threading.Lock()
 
+    def note(self, **about: object) -> None:
+        """Adds to what goes into every later event."""
+        with self._lock:
+            self._about |= about
+
     @property
     def path(self) -> Path:
         # Made anew each time: `git clean` may remove the folder under a long-lived server.

@@ -99,6 +99,7 @@ def _journalled_protocol(journal: Journal) -> Any:
     class Journalled(MCPServer[None]):
         async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
             """Every call passes here, those for a tool that the role lacks included."""
+            journal.note(client=_client_of(context))
             with journal.turn() as turn, journal.call(turn, name[:100], fitted(arguments)[0]) as (_, result):
                 try:
                     answer = await super().call_tool(name, arguments, context)
@@ -111,6 +112,12 @@ def _journalled_protocol(journal: Journal) -> Any:
                 return answer
 
     return Journalled("qagate", version=__version__, instructions=_INSTRUCTIONS, log_level="WARNING")
+
+
+def _client_of(context: Any) -> str | None:
+    """The name and version that the client gave itself, which nothing checks."""
+    params = context and context.session.client_params
+    return f"{params.client_info.name[:100]} {params.client_info.version[:100]}".strip() if params else None
 
 
 def _cause(error: BaseException | None) -> str:

@@ -1,7 +1,7 @@
 """The tools of the MCP server. A method's docstring and parameters are what an agent is shown."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -14,8 +14,9 @@ from qagate.commands.impact import impact
 from qagate.commands.verify import verify
 from qagate.model.codes import is_about
 from qagate.model.decision import Decision
-from qagate.model.draft import Draft, ProposedLink, ProposedRisk, ProposedScenario, ProposedWaiver
+from qagate.model.draft import Draft, Proposal, ProposedLink, ProposedRisk, ProposedScenario, ProposedWaiver
 from qagate.model.errors import InputError, nearest
+from qagate.model.graph import is_node_id
 from qagate.model.options import Options
 from qagate.project.opening import Folder, Project, open_project
 from qagate.render.explain import explanation
@@ -88,7 +89,8 @@ class Tools:
     ) -> str:
         """Write a draft of scenarios, links from scenarios to files, risks or waivers. It has no effect
         until a person confirms it. `revision` is the one that `verify` or `impact` gave; if the project
-        has changed since, the draft is refused. `confidence`, from 0 to 1, only orders the entries."""
+        has changed since, the draft is refused. `confidence`, from 0 to 1, only orders the entries.
+        A reference that is written as a node, such as `scenario:PAY-01`, must be one that `graph` has."""
         project = self._project()
         if revision != drafts.basis(project):
             raise InputError(
@@ -98,6 +100,7 @@ class Tools:
         if not (scenarios or links or risks or waivers):
             raise InputError("the proposal is empty", fix="give `scenarios`, `links`, `risks` or `waivers`")
         draft = Draft(basis=revision, links=links, scenarios=scenarios, risks=risks, waivers=waivers)
+        self._check_references((*scenarios, *links, *risks, *waivers))
         path = state_folder(project.workspace.root, "drafts") / f"{os.urandom(4).hex()}.yaml"
         drafts.write_draft(project, path, draft)
         shown = project.workspace.shown(path)
@@ -116,6 +119,13 @@ class Tools:
         facts = {"status": outcome.status, "runs": len(outcome.steps), **_facts(outcome.decision)}
         findings = outcome.decision.having("block")
         return reply(facts, {"steps": outcome.steps, "held": outcome.held, "findings": findings})
+
+    def _check_references(self, proposals: Iterable[Proposal]) -> None:
+        """A made-up node would lend a proposal support that it lacks. Paths and links are left alone."""
+        if names := [name for one in proposals for name in one.references if is_node_id(name)]:
+            whole = graph.project(self._judge())
+            for name in names:
+                whole.node(name)
 
     def _project(self) -> Project:
         return open_project(self._options, self._cwd)

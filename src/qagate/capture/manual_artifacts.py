@@ -9,7 +9,7 @@ from pathlib import Path
 from qagate.model.errors import InputError
 from qagate.model.records import Artifact
 from qagate.text.secrets import redact
-from qagate.world.artifacts import sha256_of
+from qagate.world.artifacts import secret_in, sha256_of
 from qagate.world.writing import replacing
 
 _NAME_CHARS, _NAME_BYTES = 80, 240
@@ -42,6 +42,12 @@ def kept(files: Iterable[Path], ledger: Path, canaries: Sequence[str] = ()) -> I
             artifacts.append(Artifact(f"{folder.name}/{copy.name}", sha256_of(copy)))
         yield artifacts
         undo.pop_all()
+
+
+def secret_fault(file: Path, canaries: Sequence[str]) -> str | None:
+    """Why a tester's file must not be copied to where it will be committed and shared."""
+    kind = secret_in(file, canaries) if file.is_file() else None
+    return kind and f"the artifact {redact(file.name, canaries)} holds {kind}"
 
 
 def _digest(file: Path) -> str:

@@ -28,7 +28,7 @@ def find_obligation(setup: Setup, name: str, level: str | None, env: Mapping[str
         spec for spec in at_level if includes(spec.cell, cell)
     ]
     if len(fitting) == 1:
-        return one_level(fitting[0], level)._replace(cell=pairs(dict(fitting[0].cell) | dimensions))
+        return fitting[0].at_one_level(level)._replace(cell=pairs(dict(fitting[0].cell) | dimensions))
     choices = some_of([spec.id for spec in fitting or at_level], 8)
     if not fitting:
         raise InputError(f"{scenario.id} has no cell with that env", fix=f"pick one of {choices}")
@@ -38,13 +38,6 @@ def find_obligation(setup: Setup, name: str, level: str | None, env: Mapping[str
     raise InputError(
         f"this could be any of {choices}", fix=f"say which was tested with {' and '.join(flags)}"
     )
-
-
-def one_level(spec: ObligationSpec, level: str | None = None) -> ObligationSpec:
-    """Where any of several levels is enough: the one that was named, or else the first that is manual."""
-    named = [own for own in spec.levels if level and own.casefold() == level.casefold()]
-    manual = [own for own in spec.levels if spec.scenario.is_manual_at(own)]
-    return spec._replace(levels=tuple(named or manual or spec.levels)[:1])
 
 
 def _scenario(catalog: Catalog, name: str) -> Scenario:

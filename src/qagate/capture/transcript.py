@@ -111,12 +111,25 @@ class Transcript:
         if result.by and result.status not in PASSES:
             # A sheet dates a failure at the end of its day. Left in the future, nothing could correct it.
             result.time = min(result.time or math.inf, time.time())
+        if result.by:
+            result.artifacts = tuple(one for one in result.artifacts if self._is_safe(path, one))
         copies = [(artifact, self._copy(path, artifact)) for artifact in result.artifacts]
         result.artifacts = tuple(copy for _, copy in copies if copy)
         result.artifacts += self._keeper.artifacts(result, path)
         # As the run's error, it is made up for by a second import; on the result it would block for ever.
         lost = (artifact.path for artifact, copy in copies if copy is None)
         self.errors += [f"the artifact {name} is not beside {path.name}, or was altered" for name in lost]
+
+    def _is_safe(self, report: Path, artifact: Artifact) -> bool:
+        """Whether a tester's file is free of secrets. One that is not there is told so when it is copied."""
+        if artifact_state(report.parent, artifact.path).sha256 is None:
+            return True
+        fault = manual_artifacts.secret_fault(
+            report.parent / artifact.path.replace("\\", "/"), self._canaries
+        )
+        if fault:
+            self.errors.append(fault)
+        return not fault
 
     def _copy(self, report: Path, artifact: Artifact) -> Artifact | None:
         if artifact_state(report.parent, artifact.path).sha256 != artifact.sha256:

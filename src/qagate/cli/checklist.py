@@ -1,17 +1,19 @@
 """qagate checklist"""
 
+import sys
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from qagate.cli import console, flags
 from qagate.cli.checklist_walk import Walk
-from qagate.commands.checklist import sheet_rows
+from qagate.commands.checklist import blank_sheet
 from qagate.commands.verify import verify
 from qagate.model.errors import InputError
 from qagate.model.options import Options
 from qagate.project.opening import open_project
 from qagate.render import checklist as render
+from qagate.render.workbook import as_workbook
 from qagate.views import checklist as lists
 
 app = flags.new_app()
@@ -36,8 +38,8 @@ def checklist(
     by: flags.By = None,
     ledger: flags.Ledger = None,
     shown_as: Annotated[
-        Literal["text", "markdown", "csv", "json"],
-        Option("--format", help="How to print the list; csv is a sheet for testers to fill in."),
+        Literal["text", "markdown", "csv", "xlsx", "json"],
+        Option("--format", help="How to print the list; csv and xlsx are sheets for testers to fill in."),
     ] = "text",
 ) -> None:
     """List the obligations that are still open, and what closes each."""
@@ -46,6 +48,8 @@ def checklist(
         raise InputError(f"--interactive prints no {shown_as}", fix="leave out --format")
     if not interactive and (by or ledger):
         raise InputError("--by and --ledger are for recording results", fix="add --interactive")
+    if shown_as == "xlsx" and sys.stdout.isatty():
+        raise InputError("a workbook cannot be shown in a terminal", fix="add `> qa.xlsx` to the command")
     options = Options(
         inputs=tuple(inputs or ()),
         policy=policy,
@@ -63,12 +67,11 @@ def checklist(
     items = lists.checklist(decision, everything=everything)
     if interactive:
         Walk(project, commit, by, ledger).through([item for item in items if item.manual])
-    elif shown_as == "csv":
+    elif shown_as in ("csv", "xlsx"):
         if decision.candidate.dirty:
             console.warn("each row counts for the last commit, without the edits that are on disk")
-        console.emit(
-            render.as_sheet(sheet_rows(project.setup.catalog, decision, items, project.setup.policy.canaries))
-        )
+        sheet = blank_sheet(project, decision, items)
+        console.emit(render.as_sheet(sheet) if shown_as == "csv" else as_workbook(sheet))
     elif shown_as == "markdown":
         console.emit(render.as_markdown(decision, items))
     elif shown_as == "json":

@@ -6,23 +6,19 @@ from contextlib import suppress
 
 from qagate.cli import console
 from qagate.cli.record import announce
-from qagate.commands.checklist import scenario_of
+from qagate.commands.checklist import needs, spec_of
 from qagate.commands.record import ManualResult, record, tester
-from qagate.model.catalog import Scenario
 from qagate.model.checklist import ChecklistItem
 from qagate.model.errors import InputError
 from qagate.model.values import PASSES, Status, parse_status, plural
 from qagate.project.opening import Project
+from qagate.render.checklist import instructions
 from qagate.text.lines import BLANK, aside, clean, labelled, line
 
 _KEYS = {"p": "passed", "f": "failed", "n": "not_applicable"}
 
 
 class Walk:
-    def _scenario(self, item: ChecklistItem) -> Scenario:
-        setup = self._project.setup
-        return scenario_of(item, setup.catalog, setup.policy.canaries)
-
     def __init__(self, project: Project, commit: str | None, by: str | None, ledger: str | None) -> None:
         self._project, self._commit, self._ledger = project, commit, ledger
         self._by = tester(project, by)
@@ -41,15 +37,14 @@ class Walk:
         )
 
     def _introduce(self, item: ChecklistItem, position: str) -> None:
-        expected = self._scenario(item).expect
         notes = {
             "check that": item.assertion,
-            "expect": ", ".join(f"{name} {value}" for name, value in expected.items()),
+            "expect": ", ".join(needs(self._project, item).expectations),
             "so far": "" if item.state == "missing" else item.why,
         }
         title = line((item.obligation, "bold"), f"  {item.title}".rstrip(), aside(position))
         details = (labelled(label, text) for label, text in notes.items() if text)
-        console.show([BLANK, title, *details], sys.stderr)
+        console.show([BLANK, title, *instructions(item), *details], sys.stderr)
 
     def _settle(self, item: ChecklistItem) -> bool:
         """Whether a result was recorded. An answer that is refused is asked for again."""
@@ -66,21 +61,20 @@ class Walk:
 
     def _entry(self, item: ChecklistItem, status: Status) -> ManualResult:
         """Asks only for what this status, this scenario and this gate need."""
-        scenario = self._scenario(item)
-        signoff, passes, fails = self._project.gate.signoff, status in PASSES, status == "failed"
-        names = dict.fromkeys((*scenario.expect, *scenario.same)) if passes else {}
+        asked, fails = needs(self._project, item, status), status == "failed"
         return ManualResult(
-            scenario=scenario.id,
+            scenario=spec_of(self._project, item).scenario.id,
             status=status,
             commit=self._commit,
             level=item.levels[0] if len(item.levels) == 1 else None,
             env=item.env,
             by=self._by,
             reason=_reason(item, status),
-            facts={name: _insist(name) for name in names},
-            reviewer=_insist("reviewer") if passes and signoff.reviewer else None,
+            actual=_ask("what happened") if fails else None,
+            facts={name: _insist(name) for name in asked.facts},
+            reviewer=_insist("reviewer") if asked.reviewer else None,
             defects=tuple(_ask("defect ids, if any").replace(",", " ").split()) if fails else (),
-            artifacts=_artifact(is_needed=passes and signoff.artifact) if fails or signoff.artifact else (),
+            artifacts=_artifacts(asked.artifacts, is_offered=fails),
             ledger=self._ledger,
         )
 
@@ -90,13 +84,15 @@ def _reason(item: ChecklistItem, status: Status) -> str | None:
         return _insist("why it does not apply")
     if status in PASSES and item.state == "failed":
         return _insist("why the failure on this build was wrong")
-    return _ask("what happened") if status == "failed" else None
+    return None
 
 
-def _artifact(*, is_needed: bool) -> tuple[str, ...]:
+def _artifacts(globs: Sequence[str], *, is_offered: bool) -> tuple[str, ...]:
+    names = [_insist("artifact file" + ("" if glob == "*" else f" named like {glob}")) for glob in globs]
+    if is_offered:
+        names.append(_ask("artifact file, if any"))
     # A file that is dragged onto a terminal arrives in quotes.
-    name = (_insist("artifact file") if is_needed else _ask("artifact file, if any")).strip("'\"")
-    return (name,) if name else ()
+    return tuple(name.strip("'\"") for name in names if name)
 
 
 def _insist(question: str) -> str:

@@ -36,11 +36,11 @@ def show(lines: Iterable[Line], stream: TextIO | None = None, *, is_redacted: bo
             stream.write(text if is_utf8 else _encodable(text.translate(_ASCII), stream.encoding or "ascii"))
 
 
-def emit(text: str) -> None:
+def emit(text: str | bytes) -> None:
     """Prints for a program: as UTF-8, whatever the console's encoding."""
     with _closable(sys.stdout):
         sys.stdout.flush()
-        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.write(text.encode() if isinstance(text, str) else text)
 
 
 def emit_json(value: object) -> None:

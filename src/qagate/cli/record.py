@@ -42,6 +42,9 @@ def record(
         str | None,
         Option(metavar="TEXT", help="Why it does not apply, or why it corrects an earlier result."),
     ] = None,
+    expected: Annotated[str | None, Option(metavar="TEXT", help="What should have happened.")] = None,
+    actual: Annotated[str | None, Option(metavar="TEXT", help="What happened.")] = None,
+    note: Annotated[str | None, Option(metavar="TEXT", help="Any remark. It corrects nothing.")] = None,
     artifact: Annotated[
         list[str] | None, Option(metavar="FILE", help="A screenshot or trace to keep with it. Repeatable.")
     ] = None,
@@ -76,6 +79,9 @@ def record(
         by=by,
         reviewer=reviewer,
         reason=reason,
+        expected=expected,
+        actual=actual,
+        note=note,
         artifacts=tuple(artifact or ()),
         defects=tuple(defect or ()),
         ledger=ledger,

@@ -1,37 +1,57 @@
-"""The sheet that testers fill in."""
+"""The sheet that testers fill in, and what each of its results will be asked for."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 
-from qagate.capture.manual_obligations import one_level
+from qagate.adapters.checklist import can_be_column, tree_cell
+from qagate.engine.signoff import SignoffNeeds, needs_of
 from qagate.engine.specs import ObligationSpec
-from qagate.model.catalog import Catalog, Scenario
-from qagate.model.checklist import ChecklistItem
+from qagate.model.checklist import BlankSheet, ChecklistItem
 from qagate.model.decision import Decision
-from qagate.model.values import pairs
+from qagate.model.values import Status, pairs
+from qagate.project.opening import Project
 from qagate.text.redaction import redacted_data
 from qagate.text.secrets import redact
+from qagate.world.candidate import CandidateFiles
 
 
-def scenario_of(item: ChecklistItem, catalog: Catalog, canaries: Sequence[str]) -> Scenario:
+def spec_of(project: Project, item: ChecklistItem) -> ObligationSpec:
     """The decision that the item came from knows a scenario only by its redacted id."""
-    return catalog.scenarios.get(item.scenario.casefold()) or next(
-        one for one in catalog.scenarios.values() if redact(one.id, canaries) == item.scenario
+    scenarios, canaries = project.setup.catalog.scenarios, project.setup.policy.canaries
+    scenario = scenarios.get(item.scenario.casefold()) or next(
+        one for one in scenarios.values() if redact(one.id, canaries) == item.scenario
     )
+    return ObligationSpec(scenario, item.levels, pairs(item.env), item.required).at_one_level()
 
 
-def sheet_rows(
-    catalog: Catalog, decision: Decision, items: Iterable[ChecklistItem], canaries: Sequence[str] = ()
-) -> Iterator[dict[str, str]]:
-    """The manual items as rows to fill in, with the names of the facts that a pass must carry."""
+def needs(project: Project, item: ChecklistItem, status: Status = "passed") -> SignoffNeeds:
+    return needs_of(spec_of(project, item), project.gate.signoff, status)
+
+
+def blank_sheet(project: Project, decision: Decision, items: Iterable[ChecklistItem]) -> BlankSheet:
+    """The manual items. A fact that the gate asks of all is a column, and any other is named in `facts`."""
+    canaries, commit = project.setup.policy.canaries, decision.candidate.commit or ""
+    tested = CandidateFiles(project.workspace, commit).commit if commit else None
+    columns = tuple(dict.fromkeys(filter(can_be_column, project.gate.signoff.facts)))
+    rows = []
     for item in items:
         if item.manual:
-            scenario = scenario_of(item, catalog, canaries)
+            asked = needs(project, item)
             row = {
-                "obligation": one_level(
-                    ObligationSpec(scenario, item.levels, pairs(item.env), item.required)
-                ).id,
+                "obligation": spec_of(project, item).id,
                 "title": item.title,
-                "commit": decision.candidate.commit or "",
-                "facts": "; ".join(f"{name}=" for name in dict.fromkeys((*scenario.expect, *scenario.same))),
+                "commit": commit,
+                "facts": "; ".join(f"{name}=" for name in asked.facts if name not in columns),
+                "steps": "\n".join(item.numbered_steps),
+                "related": "\n".join(item.related),
+                "pass_needs": "\n".join(_phrases(asked)),
+                "expected": item.assertion,
+                "tree": tree_cell(tested.tree, commit) if tested else "",
             }
-            yield redacted_data(row, canaries)
+            rows.append(redacted_data(row, canaries))
+    return BlankSheet(tuple(redact(name, canaries) for name in columns), rows)
+
+
+def _phrases(asked: SignoffNeeds) -> list[str]:
+    """Of what no empty cell asks for by itself."""
+    artifacts = ("an artifact" + ("" if glob == "*" else f" named like {glob}") for glob in asked.artifacts)
+    return [*(["a reviewer"] if asked.reviewer else []), *artifacts, *asked.expectations]

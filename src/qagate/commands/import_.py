@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cache
 
 from qagate.capture import ledger as ledgers
 from qagate.capture import runs
@@ -16,7 +17,7 @@ from qagate.checks.kind import Capture, is_baseline
 from qagate.engine.request import Input
 from qagate.model.errors import InputError
 from qagate.model.policy import Suite
-from qagate.model.records import Batch, CheckRecord, Item, Notice, unfolded
+from qagate.model.records import Batch, CheckRecord, Item, Notice, Result, unfolded
 from qagate.model.values import DAY, some_of, time_text
 from qagate.project.evidence import STDIN, EvidenceFile, gather
 from qagate.project.inputs import InputMaker
@@ -81,6 +82,7 @@ class _Importer:
         self._tested = CandidateFiles(project.workspace, options.commit)
         self._files = SourceFiles(self._tested)
         self._folder = project.workspace.repo_path(project.workspace.cwd) or "."
+        self._tree_of = cache(self._find_tree)
         self.outcomes: list[RunOutcome] = []
         self.is_faulty = self.lacks_commit = False
 
@@ -105,6 +107,7 @@ class _Importer:
             yield run
             for file, source in reports:
                 items = self._commits_checked(self._labelled(self._dates_checked(source), source.path))
+                items = map(self._with_tree, items)
                 capture = Capture(self._files, ReportPlace((), self._folder, source.repo_path), set())
                 yield from transcript.rows(enriched(items, capture), file.path, file.shown)
             end = transcript.end(self._exit_code(bool(transcript.claims)), suite.tolerate_exit)
@@ -146,6 +149,17 @@ class _Importer:
         if source.is_report and commit and earliest < commit.time - DAY:
             dates = time_text(earliest)[:10], commit.id[:7], time_text(commit.time)[:10]
             yield Notice("run-incomplete", "the report is dated {}, but {} was made on {}".format(*dates))
+
+    def _with_tree(self, item: Item) -> Item:
+        """A person's result outlives its commit, which a squash takes away, by its tree."""
+        if isinstance(item, Result) and item.by and item.commit and not item.tree:
+            item.tree = self._tree_of(item.commit)
+        return item
+
+    def _find_tree(self, commit: str) -> str | None:
+        repo = self._project.workspace.repo
+        found = repo and repo.find(commit, "commit")
+        return repo.trees([found])[0] if repo and found else None
 
     def _commits_checked(self, items: Iterable[Item]) -> Iterator[Item]:
         gate = self._project.gate

@@ -8,12 +8,15 @@ from typing import Any
 
 from qagate.capture import ledger as ledgers
 from qagate.capture.destination import chosen_ledger
-from qagate.capture.manual_artifacts import artifact_folder, kept
+from qagate.capture.manual_artifacts import artifact_folder, kept, secret_fault
 from qagate.capture.manual_obligations import find_obligation
 from qagate.capture.runs import given, new_run
 from qagate.capture.source import snapshot
+from qagate.engine.asks import is_named_like
+from qagate.engine.signoff import needs_of
 from qagate.engine.specs import ObligationSpec
 from qagate.model.errors import InputError
+from qagate.model.records import Artifact, Result
 from qagate.model.values import PASSES, Status, time_text
 from qagate.project.opening import Project
 from qagate.world.candidate import CandidateFiles
@@ -33,6 +36,9 @@ class ManualResult:
     by: str | None = None
     reviewer: str | None = None
     reason: str | None = None
+    expected: str | None = None
+    actual: str | None = None
+    note: str | None = None
     artifacts: tuple[str, ...] = ()
     defects: tuple[str, ...] = ()
     ledger: str | None = None
@@ -59,6 +65,9 @@ def record(project: Project, entry: ManualResult) -> Recorded:
     by, cwd = tester(project, entry.by), project.workspace.cwd
     ledger = chosen_ledger(project, entry.ledger)
     files = [cwd / name for name in entry.artifacts]
+    for file in files:
+        if fault := secret_fault(file, project.setup.policy.canaries):
+            raise InputError(fault, fix="take the secret out of the file, and record the result again")
     source = _source(project, entry.commit, [ledger, artifact_folder(ledger), *files])
     with kept(files, ledger, project.setup.policy.canaries) as artifacts:
         result = {
@@ -73,6 +82,9 @@ def record(project: Project, entry: ManualResult) -> Recorded:
             "by": by,
             "reviewer": (entry.reviewer or "").strip(),
             "reason": (entry.reason or "").strip(),
+            "expected": (entry.expected or "").strip(),
+            "actual": (entry.actual or "").strip(),
+            "note": (entry.note or "").strip(),
             "facts": dict(entry.facts),
             "artifacts": list(map(asdict, artifacts)),
             "defects": [name.strip() for name in entry.defects if name.strip()],
@@ -86,7 +98,7 @@ def record(project: Project, entry: ManualResult) -> Recorded:
         tuple(source.get("edits", ())),
         project.workspace.shown(ledger),
         tuple(artifact.path for artifact in artifacts),
-        tuple(_shortfalls(project, spec, entry, by)),
+        (*_shortfalls(project, spec, entry, by, artifacts), *_empty_files(files)),
     )
 
 
@@ -128,17 +140,25 @@ def _rows(result: dict[str, Any], spec: ObligationSpec, source: dict[str, Any]) 
     return [run, result | {"run": run["id"]}, {"type": "end", "run": run["id"], "records": 1}]
 
 
-def _shortfalls(project: Project, spec: ObligationSpec, entry: ManualResult, by: str) -> Iterator[str]:
-    if entry.status not in PASSES:
-        return
-    scenario, signoff = spec.scenario, project.gate.signoff
+def _shortfalls(
+    project: Project, spec: ObligationSpec, entry: ManualResult, by: str, artifacts: list[Artifact]
+) -> Iterator[str]:
+    needs = needs_of(spec, project.gate.signoff, entry.status)
     asks = f"the gate `{project.gate_name}` counts a pass only with"
-    if signoff.reviewer and (entry.reviewer or "").strip().casefold() in ("", by.casefold()):
+    if needs.reviewer and (entry.reviewer or "").strip().casefold() in ("", by.casefold()):
         yield f"{asks} a reviewer other than its tester; record it again with --reviewer NAME"
-    if signoff.artifact and not entry.artifacts:
-        yield f"{asks} an artifact; record it again with --artifact FILE"
-    for name in dict.fromkeys((*scenario.expect, *scenario.same)):
+    for glob in needs.artifacts:
+        if not any(is_named_like(artifact, glob) for artifact in artifacts):
+            named = "" if glob == "*" else f" named like `{glob}`"
+            yield f"{asks} an artifact{named}; record it again with --artifact FILE"
+    for name in needs.facts:
         if name not in entry.facts:
             yield f"{asks} the fact `{name}`; record it again with --fact {name}=VALUE"
-        elif name in scenario.expect and not scenario.expect[name].holds(entry.facts[name]):
-            yield f"the catalog expects {name} {scenario.expect[name]}, so this counts as a failure"
+    if broken := spec.asked_of(entry.status).broken(Result(status=entry.status, facts=entry.facts)):
+        yield f"{broken.why}, so this counts as a failure"
+
+
+def _empty_files(files: list[Path]) -> Iterator[str]:
+    for file in files:
+        if not file.stat().st_size:
+            yield f"the artifact {file.name} is empty, which blocks; record it again with --reason"

@@ -19,6 +19,7 @@ from qagate.engine.request import CheckFiles, Input, Request
 from qagate.model.decision import RULES_REVISION, Basis, Candidate, Decision, FileRecord
 from qagate.model.errors import InputError, Unreadable
 from qagate.model.policy import Gate
+from qagate.model.records import Artifact, FoldedItem, Result
 from qagate.model.setup import Role, Setup
 from qagate.model.values import parse_object_id, parse_time, same_id, some_of
 from qagate.project.evidence import EvidenceFile
@@ -127,7 +128,7 @@ class _Unpacked:
         self._folders = {name.rpartition("/")[0] for name in packed.files} - {""}
         self.sealed, self.answers = sealed.parse_request(self.read(sealed.REQUEST))
         config = self.sealed.config
-        self._setup = load_setup(config[0].name, self._fetch) if config else Setup()
+        self._setup = load_setup(config[0].name, self._fetch, self.sealed.rules) if config else Setup()
 
     def read(self, member: str) -> bytes:
         path = self._path(member)
@@ -202,7 +203,19 @@ class _Unpacked:
             canaries=self._setup.policy.canaries,
             rules=self.sealed.rules,
         )
+        if stored.format == "checklist":
+            source.items = (self._rehashed(item, stored.path) for item in source.items)
         return source
+
+    def _rehashed(self, item: FoldedItem, sheet: str) -> FoldedItem:
+        """A sheet's artifacts are hashed where they lie, and in a bundle they do not lie beside it."""
+        if isinstance(item, Result):
+            states = self.answers.get("artifact", {})
+            found = ((one, states.get((sheet, one.path))) for one in item.artifacts)
+            item.artifacts = tuple(
+                Artifact(one.path, state.sha256) if state and state.sha256 else one for one, state in found
+            )
+        return item
 
     def _check_files(self, kind: FileCheckKind[Any, Any], check: sealed.SealedFiles) -> CheckFiles[Any]:
         files = []

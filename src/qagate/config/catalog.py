@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from qagate.config import markdown, scenario_rows, sheet
+from qagate.config.defects import is_defects_header
+from qagate.config.table import Table, heading
 from qagate.config.text import Fetched
 from qagate.config.validation import validated
 from qagate.config.yaml_tree import Tree, parse_yaml
@@ -88,14 +90,19 @@ def ask_faults(asks: Asks) -> Iterator[tuple[str, str, str]]:
 
 
 def _tree(file: Fetched, has_rules: bool) -> Tree:
-    name = file.path.lower()
-    if not name.endswith((".md", ".markdown", ".csv", ".tsv")):
-        return parse_yaml(file.text(), file.path)
-
-    if name.endswith((".md", ".markdown")):
+    if file.path.lower().endswith((".md", ".markdown")):
         return scenario_rows.as_tree(markdown.scenario_tables(file.text(), file.path), file.path, has_rules)
-    table = sheet.read_sheet(file.text(), file.path, lambda headings: "id" in headings)
-    return scenario_rows.as_tree([table] if table else [], file.path, has_rules)
+    if not sheet.is_sheet(file.path):
+        return parse_yaml(file.text(), file.path)
+    tables = sheet.read_tables(file, lambda headings: "id" in headings)
+    # One workbook may hold both the scenarios and the defects.
+    own = [table for table in tables if not _lists_defects(table)]
+    return scenario_rows.as_tree(own or tables, file.path, has_rules)
+
+
+def _lists_defects(table: Table) -> bool:
+    has_priority = "priority" in table.columns(scenario_rows.COLUMNS)
+    return is_defects_header(set(map(heading, table.header.cells))) and not has_priority
 
 
 def _entries(file: ParsedCatalog) -> Iterator[tuple[str, str, Location]]:

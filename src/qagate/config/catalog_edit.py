@@ -14,6 +14,7 @@ from qagate.config.catalog_edit_yaml import YamlEditor
 from qagate.config.setup import Fetch, load_setup
 from qagate.config.text import Fetched
 from qagate.config.validation import type_adapter, validated
+from qagate.config.workbook import is_workbook
 from qagate.config.yaml_tree import Tree
 from qagate.model.catalog import Risk, Scenario
 from qagate.model.draft import Draft
@@ -134,6 +135,9 @@ def _catalogs(
     opened: dict[str, _File] = {}
 
     def editor(name: str) -> TableEditor | YamlEditor:
+        if is_workbook(name):
+            # Saving it again would lose whatever openpyxl does not know, such as its pictures.
+            raise InputError(f"qagate does not edit the workbook {name}", fix="add the draft to it by hand")
         if name not in opened:
             opened[name] = _File(files[name], name.lower().endswith(_TABLES))
         return opened[name].editor
@@ -144,10 +148,13 @@ def _catalogs(
                 editor(name).add_covers(index, scenario.covers, new)
     # Each goes to the first file that has some of its kind, or else to the first that can hold it.
     if entries:
-        homes = sorted(held, key=lambda name: not held[name].scenarios)
+        homes = sorted(held, key=lambda name: (is_workbook(name), not held[name].scenarios))
         editor(_first(homes, "scenarios need a catalog")).add_entries("scenarios", entries)
     if draft.risks:
-        homes = sorted((n for n in held if not n.lower().endswith(_TABLES)), key=lambda n: not held[n].risks)
+        homes = sorted(
+            (n for n in held if not (n.lower().endswith(_TABLES) or is_workbook(n))),
+            key=lambda n: not held[n].risks,
+        )
         risks = [one.entry() for one in draft.risks]
         editor(_first(homes, "risks need a YAML catalog")).add_entries("risks", risks)
     return {name: file.result() for name, file in opened.items()}

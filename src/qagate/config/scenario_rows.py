@@ -4,6 +4,7 @@ import re
 from dataclasses import fields
 from typing import Any
 
+from qagate.config.sheet import is_sheet
 from qagate.config.table import Table, unwrapped
 from qagate.config.yaml_tree import Keys, Tree, parse_yaml
 from qagate.model.catalog import Scenario
@@ -21,6 +22,8 @@ COLUMNS = {field.name: field.name for field in fields(Scenario) if field.name no
     "场景": "title",
     "核心断言": "assertion",
     "slice": "slices",
+    "步骤": "steps",
+    "关联": "related",
 }
 _PATTERN_KEYS = ("tests", "covers", "artifacts")
 _BLANKS = ("-", "–", "—")
@@ -34,8 +37,11 @@ def as_tree(tables: list[Table], path: str, has_rules: bool) -> Tree:
     lines: dict[Keys, int] = {}
     for table in tables:
         if "priority" not in table.columns(columns):
-            fix = "add one; if it is not a table of scenarios, put <!-- qagate: ignore --> above it"
-            raise InputError("this table has no `Priority` column", fix=fix, at=table.at(table.header))
+            mark = "a cell that says `qagate: ignore`" if table.worksheet else "<!-- qagate: ignore -->"
+            fix = f"add one; if it is not a table of scenarios, put {mark} above it"
+            raise InputError(
+                table.placed("this table has no `Priority` column"), fix=fix, at=table.at(table.header)
+            )
         for row, cells in table.records(columns):
             lines["scenarios", len(scenarios)] = row.line
             filled = {key: cell for key, cell in cells.items() if cell not in _BLANKS}
@@ -48,8 +54,11 @@ def _value(key: str, cell: str, at: Location) -> Any:
     if key == "reworded":
         # A column that is formatted as a number is saved as 1.00.
         return re.sub(r"[.,]0+$", "", text)
-    if key in ("title", "assertion", "owner", "id", "priority"):
+    if key in ("title", "assertion", "owner", "id", "priority", "steps"):
         return text
+    if key == "related":
+        # A link keeps its address, which may hold a comma.
+        return [one.strip() for one in re.split(r"<br\s*/?>|[,;]\s|[，；、\n]", cell) if one.strip()]
     if key in ("any_level", "retired") or (key == "manual" and text in _TICKS):
         return _TICKS.get(text, text)
     if key in ("matrix", "expect") or (key == "tests" and re.match(r"\{|\w+: ", text)):
@@ -64,7 +73,7 @@ def _value(key: str, cell: str, at: Location) -> Any:
 
 def _patterns(cell: str, at: Location) -> str:
     """Asterisks here are wildcards and not emphasis. Outside backticks, Markdown formatters escape them."""
-    if "`" in cell or at.path.lower().endswith((".csv", ".tsv")):
+    if "`" in cell or is_sheet(at.path):
         return cell.replace("`", "")
     return re.sub(r"\\([*_\[\]])", r"\1", cell)
 

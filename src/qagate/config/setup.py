@@ -16,6 +16,7 @@ from qagate.config.text import Fetched
 from qagate.config.waivers import parse_waivers
 from qagate.model.catalog import Catalog, CatalogFile
 from qagate.model.check import NamedFile
+from qagate.model.decision import RULES_REVISION
 from qagate.model.errors import InputError, Problem, raise_if_any
 from qagate.model.setup import ConfigFile, ParsedFile, Role, Setup
 
@@ -24,14 +25,14 @@ T = TypeVar("T")
 Fetch = Callable[[str, Role], Fetched]
 
 
-def load_setup(name: str, fetch: Fetch) -> Setup:
+def load_setup(name: str, fetch: Fetch, rules: int = RULES_REVISION) -> Setup:
     """`name` is the policy's own file name; the names in it are relative to its folder."""
-    return _Loader(name, fetch).load()
+    return _Loader(name, fetch, rules).load()
 
 
 class _Loader:
-    def __init__(self, name: str, fetch: Fetch) -> None:
-        self._fetch = fetch
+    def __init__(self, name: str, fetch: Fetch, rules: int) -> None:
+        self._fetch, self._revision = fetch, rules
         self._files: list[ConfigFile] = []
         self._policy, self._tree = parse_policy(self._file(name, "policy"))
         self._problems: list[Problem] = [
@@ -88,7 +89,8 @@ class _Loader:
         if not self._policy.defects:
             return ()
 
-        return self._read(self._policy.defects, "defects", parse_defects, "defects") or ()
+        parse = partial(parse_defects, rules=self._revision)
+        return self._read(self._policy.defects, "defects", parse, "defects") or ()
 
     def _schemas(self) -> dict[str, Any]:
         if not self._policy.schemas:

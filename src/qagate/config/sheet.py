@@ -1,4 +1,4 @@
-"""A CSV file as a spreadsheet saves it: any separator, a title above the header, empty rows."""
+"""A workbook, or CSV as a spreadsheet saves it: any separator, a title above the header, empty rows."""
 
 import csv
 import io
@@ -7,10 +7,23 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from qagate.config.table import Table, TableRow, heading
+from qagate.config.text import Fetched
+from qagate.config.workbook import is_workbook, read_workbook
 from qagate.model.errors import InputError
 from qagate.model.location import Location
 
 _ROWS_ABOVE_HEADER = 50
+
+
+def is_sheet(name: str) -> bool:
+    return name.lower().endswith((".csv", ".tsv")) or is_workbook(name)
+
+
+def read_tables(file: Fetched, is_header: Callable[[set[str]], bool]) -> list[Table]:
+    if is_workbook(file.path):
+        return read_workbook(file.data, file.path, is_header)
+    table = read_sheet(file.text(), file.path, is_header)
+    return [table] if table else []
 
 
 def read_sheet(text: str, path: str, is_header: Callable[[set[str]], bool]) -> Table | None:

@@ -70,9 +70,8 @@ class AskedOfPass:
                 yield _lacks(f"the fact or env key `{name}`", asker, fix)
         for glob, asker in self.artifacts.items():
             if not any(is_named_like(artifact, glob) for artifact in result.artifacts):
-                fix = f"record it again with --artifact, and a file named like `{glob}`"
                 attach = f"have the test attach a file named like `{glob}`, and use `qagate run` or `import`"
-                yield _lacks(f"an artifact named like `{glob}`", asker, fix if result.by else attach)
+                yield _lacks(f"an artifact named like `{glob}`", asker, attach)
 
     def likeness(self, result: Result) -> object:
         """Equal for passes that will be judged alike, however else their facts and artifacts differ."""

@@ -129,6 +129,8 @@ class Case:
         """What a result said about itself."""
         detail = group.details.get(index)
         text = detail and (detail.message or detail.reason)
+        if not text and group.common.by:
+            text = group.common.actual
         return excerpt(text, self.canaries) if text else None
 
     @cached_property

@@ -52,7 +52,11 @@ class Conditions:
             return GroupState(seen.group, "failed", broken)
         shortfall = seen.shortfall or self._tester(scenario, result, level)
         if is_asked and not shortfall:
-            shortfall = next(asked.lacking(result), None) or self._disagreement(asked, result)
+            shortfall = next(asked.lacking(result), None)
+            if shortfall and result.by:
+                # With no fix of its own, a person is given the command that has all that is asked.
+                shortfall = shortfall._replace(fix=None)
+            shortfall = shortfall or self._disagreement(asked, result)
         return seen._replace(state="unverified", shortfall=shortfall) if shortfall else seen
 
     def _is_exempt(self, result: Result) -> bool:
@@ -87,16 +91,14 @@ class Conditions:
             )
         reviewer = (result.reviewer or "").strip().casefold()
         if self._signoff.reviewer and reviewer in ("", result.by.strip().casefold()):
-            return Shortfall(
-                "it has no reviewer other than its tester", "record it again with --reviewer NAME"
-            )
+            return Shortfall("it has no reviewer other than its tester")
         if self._is_exempt(result):
             return None
         if self._signoff.artifact and not result.artifacts:
-            return Shortfall("it has no artifact", "record it again with --artifact FILE")
+            return Shortfall("it has no artifact")
         for name in self._signoff.facts:
             if name not in result.facts:
-                return Shortfall(f"it lacks the fact `{name}`", f"record it again with --fact {name}=VALUE")
+                return Shortfall(f"it lacks the fact `{name}`")
         return None
 
 

@@ -8,6 +8,7 @@ from qagate.engine.case import Case
 from qagate.engine.checks import JudgeOf
 from qagate.engine.findings import Findings
 from qagate.engine.group import Group
+from qagate.engine.manual_records import manual_records
 from qagate.engine.request import Request
 from qagate.engine.retained import Retained
 from qagate.engine.rules import RULES, RULES_SINCE_2
@@ -59,6 +60,7 @@ def decision_of(case: Case) -> Decision:
         obligations=tuple(retained.obligations),
         rules=tuple(_rules(case)),
         executions=tuple(retained.executions),
+        manual_results=tuple(manual_records(case)),
         requirements=tuple(_requirements(case)),
         risks=tuple(_risks(case)),
         changes=tuple(case.changes),
@@ -111,7 +113,17 @@ def _scenarios(case: Case) -> Iterator[ScenarioRecord]:
         globs = tuple(glob for glob, _ in s.tests)
         at, reasons = case.catalog.place("scenario", key), tuple(case.required.get(key, ()))
         yield ScenarioRecord(
-            s.id, s.priority, s.title, s.assertion, s.owner, at, reasons, case.verified((key,)), globs
+            s.id,
+            s.priority,
+            s.title,
+            s.assertion,
+            s.owner,
+            at,
+            reasons,
+            case.verified((key,)),
+            globs,
+            s.steps,
+            s.related,
         )
 
 

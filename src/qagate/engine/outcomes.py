@@ -76,6 +76,7 @@ class Outcomes:
 
     def __init__(self, seen: Sequence[GroupState], reruns: Reruns) -> None:
         self.env = seen[0].group.place[1] if seen else ()
+        self.seen = seen
         self._plain = [one for one in seen if one.state == "passed" and not one.aged]
         refs: dict[int, list[ResultRef]] = {}
         for one in seen:

@@ -26,6 +26,7 @@ class Results:
         required: Container[str],
     ) -> None:
         self._validity_rules, self.checks, self._rules = validity_rules, checks, request.rules
+        self._asks, self._scenarios = tally.asks, request.setup.catalog.scenarios
         self.validity: Callable[[Group, str | None], Validity] = cache(self._validity)
         self.overall: Callable[[Group], Validity] = cache(self._overall)
         # A group is split wherever its results' times give them different validities.
@@ -139,10 +140,25 @@ class Results:
         corrected: dict[Group, Group] = {}
         for groups in by_test.values():
             reasoned = [group for group in groups if (group.common.reason or "").strip()]
-            if reasoned:
-                last = max(reasoned, key=lambda group: group.times[0])
-                corrected |= {group: last for group in groups if group.times[0] < last.times[0]}
+            tested = [group for group in reasoned if group.common.status in ("passed", "flaky", "failed")]
+            last, last_tested = (max(own, key=_time, default=None) for own in (reasoned, tested))
+            for group in groups:
+                # Someone who did not test it cannot say that a failure was wrong.
+                later = last_tested if self._rules >= 2 and self._is_failure(group) else last
+                if later is not None and _time(group) < _time(later):
+                    corrected[group] = later
         return corrected
+
+    def _is_failure(self, group: Group) -> bool:
+        """A pass whose facts are not as expected is one too."""
+        result = group.common
+        asked = (self._asks.of(self._scenarios[key], level) for key, level in group.links)
+        is_broken = result.status in ("passed", "flaky") and any(one.broken(result) for one in asked)
+        return result.status == "failed" or is_broken
+
+
+def _time(group: Group) -> float:
+    return group.times[0]
 
 
 def _by_place(groups: Iterable[Group]) -> dict[Place, list[Group]]:

@@ -48,6 +48,12 @@ class ObligationSpec(NamedTuple):
         asked, cell = self.asked_of(status), dict(self.cell)
         return tuple(dict.fromkeys([*asked.facts, *(name for name in asked.per if name not in cell)]))
 
+    def at_one_level(self, level: str | None = None) -> "ObligationSpec":
+        """Where any of several levels is enough: the one that was named, or else the first that is manual."""
+        named = [own for own in self.levels if level and own.casefold() == level.casefold()]
+        manual = [own for own in self.levels if self.scenario.is_manual_at(own)]
+        return self._replace(levels=tuple(named or manual or self.levels)[:1])
+
     def is_at(self, level: str | None) -> bool:
         """Whether it takes tests at this level, in lower case."""
         return not self.levels or any(level == own.casefold() for own in self.levels)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from qagate.engine.request import Request
 from qagate.engine.world import FileChange, World
@@ -12,7 +12,14 @@ from qagate.model.catalog import Risk
 from qagate.model.codes import code_named, is_about
 from qagate.model.decision import WaiverRecord
 from qagate.model.finding import Finding
+from qagate.model.policy import WaiverRules
+from qagate.model.values import DAY, plural, time_text
 from qagate.model.waivers import Waiver
+
+
+class WaiverRefusal(NamedTuple):
+    why: str
+    fix: str = "remove the waiver, and deal with the finding itself"
 
 
 class Waivers:
@@ -21,8 +28,13 @@ class Waivers:
         self._all = [waiver for waiver, _ in request.setup.waivers]
         self._waivable = request.setup.policy.waivable_priorities(request.gate)
         self.refused = {
-            index: why for index, waiver in enumerate(self._all) if (why := self._refusal(waiver))
+            index: WaiverRefusal(why)
+            for index, waiver in enumerate(self._all)
+            if (why := self._refusal(waiver))
         }
+        for index, waiver in enumerate(self._all):
+            if refusal := _against_rules(waiver, request.gate.waiver_rules, request.now):
+                self.refused.setdefault(index, refusal)
         self.expired = {index for index, waiver in enumerate(self._all) if waiver.expired(request.now)}
         self._used: set[int] = set()
         self._active: dict[tuple[str, str], list[int]] = defaultdict(list)
@@ -63,15 +75,30 @@ class Waivers:
         matching = [i for subject in subjects for i in self._active.get(_key(finding.code, subject), ())]
         if not matching:
             return finding
-        if why := self._protected(finding.scenarios):
-            self.refused |= dict.fromkeys(matching, why)
+        if not self._is_followed_up(finding, matching) and (why := self._protected(finding.scenarios)):
+            self.refused |= dict.fromkeys(matching, WaiverRefusal(why))
             return finding
         self._used.update(matching)
         return replace(finding, effect="waived", waiver=matching[0])
 
+    def _is_followed_up(self, finding: Finding, matching: list[int]) -> bool:
+        """Such a defect may wait whatever its scenarios, since waiving it lifts none of their obligations."""
+        is_defect = finding.code == "defect-open" and self._request.rules >= 2
+        return is_defect and all(self._all[index].follow_up for index in matching)
+
     def records(self) -> tuple[WaiverRecord, ...]:
         return tuple(
-            WaiverRecord(w.code, w.subject, w.reason, w.owner, w.expires, w.follow_up, self._state(index), at)
+            WaiverRecord(
+                w.code,
+                w.subject,
+                w.reason,
+                w.owner,
+                w.expires,
+                w.follow_up,
+                self._state(index),
+                at,
+                w.approver,
+            )
             for index, (w, at) in enumerate(self._request.setup.waivers)
         )
 
@@ -118,6 +145,22 @@ class Waivers:
             if scenario and scenario.priority.casefold() not in self._waivable:
                 return f"{scenario.id} is {scenario.priority}, which this gate does not let anyone waive"
         return None
+
+
+def _against_rules(waiver: Waiver, rules: WaiverRules | None, now: float) -> WaiverRefusal | None:
+    if rules is None:
+        return None
+    approve = "have someone other than its owner approve it, and name them under `approver`"
+    if rules.approver and waiver.approver is None:
+        return WaiverRefusal("it has no approver, and this gate asks for one", approve)
+    if rules.approver and (waiver.approver or "").casefold().split() == waiver.owner.casefold().split():
+        return WaiverRefusal("its own owner approved it", approve)
+    if rules.max_days is not None and (days := waiver.days_left(now)) > rules.max_days:
+        return WaiverRefusal(
+            f"it expires in {plural(days, 'day')}, and this gate allows {rules.max_days:,}",
+            f"let it expire by {time_text(now + rules.max_days * DAY)[:10]}",
+        )
+    return None
 
 
 def _key(code: str, subject: str) -> tuple[str, str]:

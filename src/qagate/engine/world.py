@@ -157,6 +157,9 @@ class World(Protocol):
     def built(self, pattern: str) -> tuple[BuiltFile, ...]:
         """The files on disk that a pattern of `produces`, `uses` or `ships` matches."""
 
+    def secret_in(self, input_path: str, path: str) -> str | None:
+        """The kind of the first secret in an artifact that is there, if it is text and holds any."""
+
     def differ(self, sources: tuple[Source, ...], path: str) -> tuple[bool, ...]:
         """For each source, whether it is sure to be stale by this one file.
 

@@ -1,5 +1,6 @@
 """The catalog: what must be proven, and why."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Annotated, Any
@@ -37,6 +38,14 @@ def _parse_manual(value: Any) -> bool | tuple[str, ...]:
     if isinstance(value, str) and value.strip().casefold() in _YES + _NO:
         return value.strip().casefold() in _YES
     return tuple(map(parse_name, as_list(value)))
+
+
+def _parse_steps(value: Any) -> tuple[str, ...]:
+    """A list, or a text with a step on each line. qagate numbers them itself."""
+    lines = re.split(r"\n|<br\s*/?>", value) if isinstance(value, str) else map(parse_name, as_list(value))
+    return tuple(
+        re.sub(r"^(?:\d{1,3}[.)] |\d{1,3}、|[-*•] )\s*", "", one.strip()) for one in lines if one.strip()
+    )
 
 
 TestsField = Annotated[
@@ -97,6 +106,9 @@ class Scenario(Asks):
     manual: ManualField = False
     retired: bool = False
     reworded: Annotated[int, at_least(0)] = 0
+    steps: Annotated[tuple[str, ...], Parsed(_parse_steps, _TEXTS)] = ()
+    # Ids or links for the tester to read. Editing them changes nothing about what was tested.
+    related: Names = field(default=(), compare=False)
 
     @property
     def key(self) -> str:

@@ -2,11 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from qagate.model.decision import State
 
-# The columns of the sheet that testers fill in.
-COLUMNS = ("obligation", "title", "commit", "status", "by", "date", "reviewer", "reason", "artifact", "facts")
+# The columns of the sheet that testers fill in. Programs may go by position, so new ones come last.
+COLUMNS = (
+    *("obligation", "title", "commit", "status", "by", "date", "reviewer", "reason", "artifact", "facts"),
+    *("steps", "related", "pass_needs", "expected", "actual", "note", "defects", "tree"),
+)
+# Stands for the tester of a row that was left empty, since only a result with `by` is manual.
+NOBODY = "nobody"
+
+
+class BlankSheet(NamedTuple):
+    """Rows to fill in. Each of `facts` has a column of its own."""
+
+    facts: tuple[str, ...]
+    rows: list[Mapping[str, str]]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -15,6 +28,8 @@ class ChecklistItem:
     scenario: str
     title: str = ""
     assertion: str = ""
+    steps: tuple[str, ...] = ()
+    related: tuple[str, ...] = ()
     priority: str
     # Several levels mean that any one is enough.
     levels: tuple[str, ...] = ()
@@ -27,3 +42,7 @@ class ChecklistItem:
     why: str
     # What closes it: a command where one can, or else a sentence. Empty if it is not open.
     command: str
+
+    @property
+    def numbered_steps(self) -> list[str]:
+        return [f"{number}. {step}" for number, step in enumerate(self.steps, 1)]

@@ -97,13 +97,18 @@ _CORE = (
     Code("fact-unknown", "No fresh result has a fact that was asked for."),
     Code(
         "artifact-invalid",
-        "A result's artifact is absent, altered or outside its ledger's folder.",
+        "A result's artifact is absent, altered or misplaced, or a tester's is empty or holds a secret.",
         waivable=False,
     ),
     Code("defect-open", "A known defect is not closed.", about="defect"),
+    Code("defect-unknown", "A result names a defect that the list lacks.", about="defect"),
     Code("source-changed", "A waiver carried evidence across a change."),
     Code("waiver-expired", "A waiver is past its date.", about="waiver"),
-    Code("waiver-refused", "A waiver asks for something that cannot be waived.", about="waiver"),
+    Code(
+        "waiver-refused",
+        "A waiver asks for what cannot be waived, or breaks the gate's rules.",
+        about="waiver",
+    ),
     Code("waiver-unused", "A waiver matches no finding.", about="waiver"),
     Code(
         "requirement-gap",

@@ -105,6 +105,33 @@ class Evidence:
     defects: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ManualRecord:
+    """All that a person recorded in one result, and what became of it."""
+
+    scenario: str
+    # The ids of those that it counts towards. There are none if no such level or cell is in the catalog.
+    obligations: tuple[str, ...]
+    level: str | None
+    env: Mapping[str, str]
+    status: Status
+    state: State | Literal["corrected"]
+    # Why the state is not simply the status.
+    why: str | None
+    by: str
+    reviewer: str | None
+    time: str | None
+    commit: str | None
+    expected: str | None
+    actual: str | None
+    note: str | None
+    reason: str | None
+    facts: Mapping[str, str]
+    artifacts: tuple[Artifact, ...]
+    defects: tuple[str, ...]
+    source: Location
+
+
 @dataclass(frozen=True, slots=True)
 class Obligation:
     id: str
@@ -153,6 +180,8 @@ class ScenarioRecord:
     proven: bool = False
     # Its globs on test ids.
     tests: tuple[str, ...] = ()
+    steps: tuple[str, ...] = ()
+    related: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -214,6 +243,7 @@ class WaiverRecord:
     follow_up: str | None
     state: Literal["used", "unused", "expired", "refused"]
     source: Location
+    approver: str | None = None
 
 
 @dataclass(frozen=True)
@@ -253,6 +283,7 @@ class Decision:
     obligations: tuple[Obligation, ...] = ()
     rules: tuple[RuleRecord, ...] = ()
     executions: tuple[Execution, ...] = ()
+    manual_results: tuple[ManualRecord, ...] = ()
     requirements: tuple[RequirementRecord, ...] = ()
     risks: tuple[RiskRecord, ...] = ()
     changes: tuple[ChangeRecord, ...] = ()

@@ -39,6 +39,11 @@ def raise_if_any(problems: Iterable[Problem]) -> None:
         raise InputError.of(found)
 
 
+def lacking_excel(at: Location | None = None) -> InputError:
+    fix = 'install it as you did qagate; in a clone: pip install ".[excel]"'
+    return InputError("a workbook needs the extra qagate[excel]", fix=fix, at=at)
+
+
 def nearest(name: str, valid: Iterable[str]) -> str:
     """The fix for a mistyped name."""
 

@@ -1,6 +1,6 @@
 """Annotations that tell pydantic how to read a field, without importing pydantic until it asks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from qagate.model.values import parse_duration
@@ -78,16 +78,17 @@ def at_least(minimum: int) -> Parsed:
     return Parsed(parse, {"type": "integer", "minimum": minimum})
 
 
-def one_of(*words: str) -> Parsed:
-    """One of some lower-case words, in any letter case."""
+def one_of(*words: str, twins: Mapping[str, str] | None = None) -> Parsed:
+    """One of some lower-case words, in any letter case. Each of `twins` stands for one of them."""
+    meanings = {word: word for word in words} | dict(twins or {})
 
     def parse(value: object) -> str:
         word = str(value).strip().casefold()
-        if word not in words:
+        if word not in meanings:
             raise ValueError(f"`{value}` is not one of {', '.join(words)}")
-        return word
+        return meanings[word]
 
-    return Parsed(parse, {"enum": list(words)})
+    return Parsed(parse, {"enum": list(meanings)})
 
 
 def _parse_version(value: object) -> int:

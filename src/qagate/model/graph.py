@@ -46,7 +46,8 @@ _CASELESS = frozenset({"Requirement", "AcceptanceCriterion", "Risk", "Scenario",
 # These take a scenario's id when they have no name of their own, so the bare id means the scenario.
 _NAMED_AFTER_SCENARIOS = frozenset({"Obligation", "Test", "Change"})
 _STANDING_ALONE = frozenset({("Change", "Requirement"), ("Change", "Risk"), ("Evidence", "Obligation")})
-_ALWAYS_KEPT = {"criterion", *map(str.lower, get_args(NodeType))} - {"test", "execution", "finding"}
+_TYPE_NAMES = {"criterion", *map(str.lower, get_args(NodeType))}
+_ALWAYS_KEPT = _TYPE_NAMES - {"test", "execution", "finding"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -183,6 +184,12 @@ class Graph:
         for edge in self.edges:
             grouped[edge[end]].append(edge)
         return grouped
+
+
+def is_node_id(text: str) -> bool:
+    """Whether it is written as `type:name`, with the type of some node."""
+    kind, colon, _ = text.partition(":")
+    return bool(colon) and kind.lower() in _TYPE_NAMES
 
 
 def _is_named(node: Node, name: str) -> bool:

@@ -11,6 +11,9 @@ FREELY_EXPANDED_BYTES = 1024 * MIB
 EXPANSION_RATIO = 250
 NESTING = 200
 YAML_NODES = 1_000_000
+# Of a workbook: its XML once expanded, pictures aside, and the cells from A1 to the end of each row.
+WORKBOOK_BYTES = 32 * MIB
+WORKBOOK_CELLS = 2_000_000
 MATRIX_CELLS = 10_000
 SHARDS = 10_000
 

@@ -71,6 +71,12 @@ class Signoff(Section):
 
 
 @dataclass(frozen=True)
+class WaiverRules(Section):
+    approver: bool = False
+    max_days: Annotated[int, at_least(0)] | None = None
+
+
+@dataclass(frozen=True)
 class Gate(Section):
     require: Names | None = None
     suites: Names = ()
@@ -86,6 +92,7 @@ class Gate(Section):
     max_quarantined: Annotated[int, at_least(0)] = 10
     defects: Many[Severity] = ("blocker", "critical", "major")
     waivable: Names | None = None
+    waiver_rules: WaiverRules | None = None
     signoff: Signoff = field(default_factory=Signoff)
     requirements: bool = False
     risks: Many[Annotated[str, one_of(*RISK_LEVELS)]] = ()

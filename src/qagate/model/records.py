@@ -128,6 +128,10 @@ class Result(Record):
     by: str | None = None
     reviewer: str | None = None
     defects: tuple[str, ...] = ()
+    # What the tester looked for, what they saw, and any remark. Unlike `reason`, these correct nothing.
+    expected: str | None = None
+    actual: str | None = None
+    note: str | None = None
     # A manual result's own, by which its files are still known after its commit is squashed away.
     tree: str | None = None
 

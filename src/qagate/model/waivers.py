@@ -31,6 +31,7 @@ class Waiver(Section):
     owner: Name
     expires: Annotated[str, Parsed(_parse_date, {"type": "string", "format": "date"})]
     follow_up: Name | None = None
+    approver: Name | None = None
 
     def __post_init__(self) -> None:
         if self.code == "source-changed":
@@ -45,3 +46,7 @@ class Waiver(Section):
 
     def expired(self, now: float) -> bool:
         return now >= parse_time(self.expires) + DAY
+
+    def days_left(self, now: float) -> int:
+        """How many UTC dates ahead it expires."""
+        return int(parse_time(self.expires) // DAY - now // DAY)

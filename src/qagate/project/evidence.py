@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from qagate.adapters import registry, unclaimed
 from qagate.adapters.base import Adapter
@@ -123,6 +123,15 @@ def _is_by_product(adapter: Adapter, document: Document) -> bool:
     return bool(is_by_product and is_by_product(document.head))
 
 
+def _workbook_of_results(document: Document, shown: str) -> EvidenceFile | None:
+    """A folder may hold workbooks of any kind. One that cannot be opened may hold a failure."""
+    adapter: Any = registry.named("checklist")
+    try:
+        return EvidenceFile(document.path, shown, adapter) if adapter.has_results(document) else None
+    except Unreadable as fault:
+        return EvidenceFile(document.path, shown, fault=fault)
+
+
 def _kind_by_suffix(name: str) -> str | None:
     return next((kind.key for kind in KINDS if unclaimed.suffix_of(name) in kind.suffixes), None)
 
@@ -184,6 +193,8 @@ class _Finder:
             if adapter is None and unclaimed.may_be_ledger(shown) and document.head.strip():
                 # Read as a ledger, each of its lines is told what it lacks.
                 adapter = registry.named("ledger")
+            if adapter is None and unclaimed.may_be_workbook(document):
+                adapter = registry.named("checklist")
             return EvidenceFile(path, shown, adapter, None if adapter else unclaimed.why_unclaimed(document))
         except Unreadable as fault:
             return EvidenceFile(path, shown, fault=fault)
@@ -194,6 +205,8 @@ class _Finder:
             return whole
         if path.is_dir():
             return EvidenceFile(path, shown, fault=Unreadable("the folder cannot be listed"))
+        if unclaimed.is_saved_workbook(path.name) and (found := _workbook_of_results(document, shown)):
+            return found
         forced = self._forced and not self._forced.manifest.folder and unclaimed.looks_like_report(shown)
         try:
             if path.is_file() or not path.exists():

@@ -3,16 +3,17 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from qagate.model.checklist import COLUMNS, ChecklistItem
+from qagate.model.checklist import COLUMNS, BlankSheet, ChecklistItem
 from qagate.model.codes import is_about
 from qagate.model.decision import Decision
-from qagate.model.values import PASSES, plural
+from qagate.model.values import plural
 from qagate.render.markdown import as_code as code
 from qagate.render.markdown import prose
 from qagate.text.lines import BLANK, Line, Span, aside, clean, inert, labelled, line
 
+_PROVEN = ("passed", "flaky")
 # Also after a semicolon, where a spreadsheet that splits at those would start a new cell.
 _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@＝＋－＠])")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -49,37 +50,52 @@ def checklist_lines(items: Iterable[ChecklistItem]) -> Iterator[Line]:
         yield Line((_box(item),), ((item.obligation, "bold"), title, aside(", ".join(tags))))
         if item.open or item.state != "missing":
             yield labelled("why" if item.open else "evidence", item.why)
+        if item.open or item.manual:
+            yield from instructions(item)
         if item.command:
             yield labelled("next", item.command)
+
+
+def instructions(item: ChecklistItem) -> Iterator[Line]:
+    for index, step in enumerate(item.numbered_steps):
+        yield labelled("" if index else "steps", step)
+    if item.related:
+        yield labelled("related", ", ".join(item.related))
 
 
 def as_markdown(decision: Decision, items: Sequence[ChecklistItem]) -> str:
     rows = [f"### {prose(headline(decision, items))}", ""]
     for item in items:
         title = f" {prose(item.title)}" if item.title else ""
-        row = f"- [{'x' if item.state in PASSES and not item.open else ' '}] {code(item.obligation)}{title}"
+        row = f"- [{'x' if item.state in _PROVEN and not item.open else ' '}] {code(item.obligation)}{title}"
         row += f" — {prose(item.why)}"
         if item.command:
             row += f". Next: {(code if item.command.startswith('qagate ') else prose)(item.command)}"
         rows.append(row)
+        if item.open or item.manual:
+            rows += [
+                f"  - {prose(f'Step {number}: {step}', None)}" for number, step in enumerate(item.steps, 1)
+            ]
+            rows += [f"  - Related: {prose(' '.join(item.related), None)}"] if item.related else []
     if note := _other_blockers(decision):
         rows += ["", note]
     return "".join(f"{inert(row)}\n" for row in rows)
 
 
-def as_sheet(rows: Iterable[Mapping[str, str]]) -> str:
+def as_sheet(sheet: BlankSheet) -> str:
     """CSV with a byte-order mark, without which Excel misreads all but ASCII."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(COLUMNS)
-    writer.writerows([_cell(row.get(column, "")) for column in COLUMNS] for row in rows)
+    columns = (*COLUMNS, *sheet.facts)
+    writer.writerow(map(_cell, columns))
+    writer.writerows([_cell(row.get(column, "")) for column in columns] for row in sheet.rows)
     return "\ufeff" + text.getvalue()
 
 
 def _box(item: ChecklistItem) -> Span:
     if item.open:
         return "[ ] ", "bold red"
-    return ("[x] ", "green") if item.state in PASSES else ("[-] ", "dim")
+    return ("[x] ", "green") if item.state in _PROVEN else ("[-] ", "dim")
 
 
 def _other_blockers(decision: Decision) -> str:
@@ -92,5 +108,5 @@ def _other_blockers(decision: Decision) -> str:
 
 def _cell(text: str) -> str:
     """An apostrophe keeps a cell as text, and is dropped when the sheet is read."""
-    shown = clean(text)
+    shown = clean(text.replace("\n", " · "))
     return f"'{shown}" if _NOT_TEXT.fullmatch(shown) else _FORMULA.sub(r"\1'", shown)

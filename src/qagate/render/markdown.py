@@ -9,7 +9,8 @@ from qagate.render.proven import Share, proven_table
 from qagate.render.text import MARKS, figure_sections
 from qagate.text.lines import Line, clean, inert, plain
 from qagate.views.paths import Paths
-from qagate.views.phrases import counts_text, left_out_notes, summary
+from qagate.views.phrases import counts_text, left_out_notes, summary, waiver_text
+from qagate.views.signoff import signoff_caption, signoff_rows
 
 # A comment on GitHub holds 65,536 characters; this leaves room for a few lines around the report.
 COMMENT_BYTES = 64_000
@@ -19,6 +20,7 @@ _PATHS_SHOWN = 10
 _LISTED = (1000, 200, 50, 10, 3, 0)
 _TEXT_CHARS = 400
 _HEADINGS: dict[Effect, str] = {"block": "Blockers", "warn": "Warnings", "waived": "Waived"}
+_SIGNOFF = "### Sign-off record"
 # A word that no flavour of Markdown takes for anything else. GH-1 is a link to an issue.
 _PLAIN = re.compile(r"(?!\W*[gG][hH]-\d)[(\"']?[^\W_]+(?:(?:[-',]|\.(?=\d))[^\W_]+)*%?[)\"']?[,.:;]?|·")
 _QUOTED = re.compile(r"`[^`]+`")
@@ -32,7 +34,16 @@ def within(decision: Decision, size: int) -> str:
     """As much as fits in `size` bytes, with a count of what does not. The verdict is there regardless."""
     head, paths = list(_head(decision)), Paths(decision, most=2)
     figures = [*(_fenced(lines) for lines in figure_sections(decision) if lines), *_coverage(decision)]
-    for listed, rest in (*((listed, figures) for listed in _LISTED), (_PATHS_SHOWN, []), (0, [])):
+    record = list(_signoff_record(decision))
+    # Half a record must not be filed for the whole, so one that does not fit is left out.
+    absent = [_SIGNOFF, "It does not fit here. The HTML report has all of it."] if record else []
+    layouts = [
+        *((listed, figures + record) for listed in _LISTED if record and listed >= _PATHS_SHOWN),
+        *((listed, figures + absent) for listed in _LISTED),
+        (_PATHS_SHOWN, absent),
+        (0, absent),
+    ]
+    for listed, rest in layouts:
         found = [block for effect in _HEADINGS for block in _section(decision, paths, effect, listed)]
         text = _joined([*head, *found, *rest, *_footer(decision)])
         if len(text.encode()) <= size:
@@ -40,10 +51,10 @@ def within(decision: Decision, size: int) -> str:
     return _joined(head[:1])
 
 
-def prose(text: str) -> str:
+def prose(text: str, most: int | None = _TEXT_CHARS) -> str:
     """Escaping stops neither mentions nor bare links, so any word that could be markup is set as code."""
     text = clean(text)
-    cut = text if len(text) <= _TEXT_CHARS else f"{text[:_TEXT_CHARS]}…"
+    cut = text if most is None or len(text) <= most else f"{text[:most]}…"
     return " ".join(map(_word, cut.split()))
 
 
@@ -51,11 +62,15 @@ def _word(word: str) -> str:
     if _PLAIN.fullmatch(word):
         return word
     body, stop = (word[:-1], word[-1]) if len(word) > 1 and word[-1] in ",.:;" else (word, "")
-    return as_code(body[1:-1] if _QUOTED.fullmatch(body) else body) + stop
+    return _code(body[1:-1] if _QUOTED.fullmatch(body) else body) + stop
 
 
 def as_code(text: str) -> str:
-    text = clean(text)[: _TEXT_CHARS + 1].strip() or " "
+    return _code(clean(text)[: _TEXT_CHARS + 1])
+
+
+def _code(text: str) -> str:
+    text = text.strip() or " "
     fence, gap = _fence(text, 1), " " if "`" in text else ""
     return f"{fence}{gap}{text}{gap}{fence}"
 
@@ -108,7 +123,7 @@ def _brief(decision: Decision, finding: Finding) -> str:
     if finding.waiver is None:
         return text
     waiver = decision.waivers[finding.waiver]
-    return f"{text}\n  - **waived by** {prose(f'{waiver.owner}, until {waiver.expires}: {waiver.reason}')}"
+    return f"{text}\n  - **waived by** {prose(waiver_text(waiver))}"
 
 
 def _item(finding: Finding, text: str) -> str:
@@ -128,6 +143,21 @@ def _coverage(decision: Decision) -> Iterator[str]:
         yield "\n".join(f"| {' | '.join(row)} |" for row in table)
 
 
+def _signoff_record(decision: Decision) -> Iterator[str]:
+    table = [["Obligation", "Result", "Tester", "Reviewer", "Date", "Commit", "Record"], ["---"] * 7]
+    for row in signoff_rows(decision):
+        outcome = row.outcome if row.tone == "pass" else f"**{row.outcome}**"
+        details = "<br>".join(f"**{label}** {prose(text, None)}" for label, text in row.details)
+        signed = map(prose, (row.tester, row.reviewer, row.date))
+        commit = row.commit and as_code(row.commit)
+        table.append([f"{as_code(row.obligation)} {prose(row.title)}", outcome, *signed, commit, details])
+    if table[2:]:
+        yield _SIGNOFF
+        yield prose(signoff_caption(decision))
+        # In a table, even code ends at a pipe.
+        yield "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in table)
+
+
 def _cell(text: str) -> str:
     return prose(text.replace("|", " or "))
 
@@ -135,7 +165,7 @@ def _cell(text: str) -> str:
 def _share(share: Share | None) -> str:
     if share is None:
         return "–"
-    text = f"{share.proven:,}/{share.total:,}"
+    text = f"{share.proven:,}/{share.total:,}{share.aside}"
     return f"**{text}** ✗" if share.is_short else text
 
 

@@ -15,6 +15,12 @@ class Share(NamedTuple):
     total: int
     # Whether any that is required is not proven.
     is_short: bool
+    # Of the total, those that were recorded as not applicable: neither proven nor lacking.
+    not_applicable: int = 0
+
+    @property
+    def aside(self) -> str:
+        return f", {self.not_applicable:,} n/a" if self.not_applicable else ""
 
 
 class ProvenTable(NamedTuple):
@@ -29,17 +35,21 @@ def proven_table(decision: Decision) -> ProvenTable:
     levels: dict[str, str] = {}
     totals: Counter[tuple[str, str]] = Counter()
     proven: Counter[tuple[str, str]] = Counter()
+    not_applicable: Counter[tuple[str, str]] = Counter()
     short = set()
     for obligation in decision.obligations:
         level = "|".join(obligation.levels) or ANY_LEVEL
         cell = priorities[obligation.scenario], levels.setdefault(level.casefold(), level)
         totals[cell] += 1
-        proven[cell] += obligation.state in PASSES
+        proven[cell] += obligation.state in ("passed", "flaky")
+        not_applicable[cell] += obligation.state == "not_applicable"
         if obligation.required and obligation.state not in PASSES:
             short.add(cell)
     rows: dict[str, dict[str, Share]] = {priority: {} for priority in decision.priorities}
     for cell, total in totals.items():
-        rows.setdefault(cell[0], {})[cell[1]] = Share(proven[cell], total, cell in short)
+        rows.setdefault(cell[0], {})[cell[1]] = Share(
+            proven[cell], total, cell in short, not_applicable[cell]
+        )
     ordered = sorted(levels.values(), key=lambda level: (level == ANY_LEVEL, level.casefold()))
     return ProvenTable(ordered, {priority: row for priority, row in rows.items() if row})
 
@@ -56,5 +66,5 @@ def proven_lines(decision: Decision) -> list[Line]:
 def _cell(share: Share | None) -> Span:
     if share is None:
         return "-", "dim"
-    text = f"{share.proven}/{share.total}"
+    text = f"{share.proven}/{share.total}{share.aside}"
     return (f"{text} ✗", "red") if share.is_short else (text, "green" if share.proven == share.total else "")

@@ -12,6 +12,7 @@ from qagate.render.json import pretty
 from qagate.render.places import from_root, is_absolute, places
 from qagate.text.lines import clean
 from qagate.views.paths import Paths
+from qagate.views.phrases import waiver_text
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {"block": "error", "warn": "warning", "waived": "note"}
@@ -53,7 +54,7 @@ def _result(decision: Decision, paths: Paths, finding: Finding) -> dict[str, Any
         result["relatedLocations"] = [{"id": index} | _location(one) for index, one in enumerate(rest, 1)]
     if finding.waiver is not None:
         waiver = decision.waivers[finding.waiver]
-        why = clean(f"{waiver.owner}, until {waiver.expires}: {waiver.reason}")
+        why = clean(waiver_text(waiver))
         result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": why}]
     return result
 

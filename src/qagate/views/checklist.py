@@ -37,6 +37,8 @@ def _item(
         scenario=scenario.id,
         title=scenario.title,
         assertion=scenario.assertion,
+        steps=scenario.steps,
+        related=scenario.related,
         priority=scenario.priority,
         levels=obligation.levels,
         env=obligation.cell,

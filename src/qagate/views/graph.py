@@ -8,6 +8,7 @@ from qagate.model.decision import Decision, Evidence
 from qagate.model.finding import Finding, Subject
 from qagate.model.graph import Edge, EdgeType, Graph, Node, NodeType
 from qagate.model.location import Location
+from qagate.views.phrases import waiver_text
 
 # The nodes that a finding's subject may name. Any other subject is a test's, or an input's, or has no node.
 _SUBJECTS: dict[Subject | None, tuple[NodeType, ...]] = {
@@ -148,8 +149,7 @@ class _Projection:
         decision = self._decision
         waivers = list(_numbered(f"waiver:{one.code}:{one.subject}" for one in decision.waivers))
         for name, one in zip(waivers, decision.waivers, strict=True):
-            title = f"{one.owner}, until {one.expires}: {one.reason}"
-            self._add(Node(name, "Waiver", title, one.state, one.source))
+            self._add(Node(name, "Waiver", waiver_text(one), one.state, one.source))
         by_place = {one.source: name for name, one in zip(waivers, decision.waivers, strict=True)}
         for name, finding in zip(finding_ids(decision), decision.findings, strict=True):
             at = finding.sources[0] if finding.sources else None

@@ -7,7 +7,7 @@ from qagate.model.codes import is_about
 from qagate.model.decision import Decision, Evidence, Obligation, ScenarioRecord
 from qagate.model.finding import Effect, Finding
 from qagate.model.values import plural, some_of
-from qagate.views.phrases import evidence_text, reason_text
+from qagate.views.phrases import evidence_text, reason_text, waiver_text
 
 _MESSAGE_LINES = 6
 
@@ -116,6 +116,4 @@ class Paths:
         if finding.waiver is None:
             return Step("next", finding.fix, stress="advice")
         waiver = self._decision.waivers[finding.waiver]
-        return Step(
-            "waived by", f"{waiver.owner}, until {waiver.expires}: {waiver.reason}", str(waiver.source)
-        )
+        return Step("waived by", waiver_text(waiver), str(waiver.source))

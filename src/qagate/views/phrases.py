@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from qagate.checks.kind import figures_in
-from qagate.model.decision import Decision, Evidence, Reason
+from qagate.model.decision import Decision, Evidence, Reason, WaiverRecord
 from qagate.model.values import DAY, pairs, pairs_text, parse_time, plural, some_of
 from qagate.text.globs import id_matcher
 from qagate.text.words import IdFinder
@@ -86,6 +86,12 @@ def evidence_text(decision: Decision, evidence: Evidence) -> str:
     text += f", by {execution.by}" if execution.by else ""
     text += f", reviewed by {execution.reviewer}" if execution.reviewer else ""
     return text + (f", {age_text(evidence.time, decision.evaluated_at)}" if evidence.time else "")
+
+
+def waiver_text(waiver: WaiverRecord) -> str:
+    """`payments, approved by qa-lead, until 2026-12-31: the sandbox is down`."""
+    approved = f", approved by {waiver.approver}" if waiver.approver else ""
+    return f"{waiver.owner}{approved}, until {waiver.expires}: {waiver.reason}"
 
 
 def age_text(time: str, now: str) -> str:

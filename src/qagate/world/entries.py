@@ -90,8 +90,8 @@ def _entries(files: Sequence[CatalogFile], rules: Sequence[CatalogRule]) -> _Ent
 
 
 def _asks(scenario: Scenario | None) -> Scenario | None:
-    """Without what says only who cares about it, and which tests are its own."""
-    return scenario and replace(scenario, priority="", owner="", slices=(), tests=())
+    """Without what says only who cares about it, which tests are its own, and what a person does."""
+    return scenario and replace(scenario, priority="", owner="", slices=(), tests=(), steps=())
 
 
 def _runs(suite: Suite | None) -> Suite | None:

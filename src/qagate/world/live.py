@@ -27,7 +27,7 @@ from qagate.model.values import same_id
 from qagate.text import patterns as source_patterns
 from qagate.text.folders import with_folders
 from qagate.world import diffs, revisions
-from qagate.world.artifacts import artifact_state
+from qagate.world.artifacts import artifact_state, secret_in
 from qagate.world.built import BuiltFiles
 from qagate.world.candidate import CandidateFiles, assumed_mode, blob, differences
 from qagate.world.entries import RulesPair, changed_scenarios, changed_suites, rules_in
@@ -104,6 +104,10 @@ class LiveWorld:
 
     def artifact(self, input_path: str, path: str) -> ArtifactState:
         return artifact_state((self._workspace.cwd / input_path).parent, path)
+
+    def secret_in(self, input_path: str, path: str) -> str | None:
+        file = (self._workspace.cwd / input_path).parent / path.replace("\\", "/")
+        return secret_in(file, self._setup.policy.canaries)
 
     def differ(self, sources: tuple[Source, ...], path: str) -> tuple[bool, ...]:
         if not (self._repo and self._candidate.commit):

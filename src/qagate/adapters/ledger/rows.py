@@ -1,5 +1,6 @@
 """The shape of each ledger row, which is also what `qagate schema ledger` prints."""
 
+import json
 import shlex
 from typing import Annotated, Any, Literal, NotRequired, Required
 
@@ -42,6 +43,10 @@ def _parse_sha256(value: object) -> str:
     raise ValueError("expected 64 hex digits")
 
 
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
 def _as_command_line(value: object) -> object:
 
     return shlex.join(map(str, value)) if isinstance(value, list) else value
@@ -52,6 +57,8 @@ ObjectId = Annotated[str, Parsed(parse_object_id, {"type": "string", "pattern": 
 Time = Annotated[float, Parsed(parse_time, {"type": "string", "description": "ISO 8601; UTC if no zone"})]
 EnvValue = Annotated[str, Parsed(lambda value: scalar_text(_parse_scalar(value)), SCALAR)]
 Fact = Annotated[Scalar, Parsed(_parse_scalar, SCALAR)]
+# Ledgers are free to have fields of their own with these names, so no value is refused.
+Remark = Annotated[str, Parsed(_as_text, {"description": "Any value but text is read as its JSON"})]
 _STATUS = {"type": "string", "examples": [word for words in SPELLINGS.values() for word in words]}
 
 
@@ -112,6 +119,9 @@ class ResultRow(RecordRow, total=False):
     by: Label
     reviewer: str
     defects: Many[Label]
+    expected: Remark
+    actual: Remark
+    note: Remark
     tree: ObjectId
 
 

@@ -31,7 +31,8 @@ class Losses:
     def __init__(self, case: CheckCase, base: Base, pairs: Sequence[Pair]) -> None:
         self._case, self._base, self._pairs = case, base, pairs
         self._setup, gate = case.request.setup, case.request.gate
-        is_trusting = case.request.basis.options.policy_from is None
+        # Nobody approves a line in a commit's message, and it never expires.
+        is_trusting = case.request.basis.options.policy_from is None and gate.waiver_rules is None
         self._may_say_so = gate.drops_tests == "allow" or (gate.drops_tests is None and is_trusting)
 
     def findings(self, code: str, tests: Iterable[SuiteTest]) -> Iterator[Finding]:

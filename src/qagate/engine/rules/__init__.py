@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterable
 from qagate.engine.case import Case
 from qagate.engine.rules.changes import carried_changes, changed_catalog, unmapped_changes, unmapped_signals
 from qagate.engine.rules.inputs import damaged_inputs, invalid_artifacts, no_results
+from qagate.engine.rules.manual import unfit_artifacts
 from qagate.engine.rules.obligations import corrected_results, missing_dimensions, open_obligations
 from qagate.engine.rules.provenance import missing_provenance
 from qagate.engine.rules.quarantines import exceeded_quarantine, quarantined_tests
 from qagate.engine.rules.references import (
+    unknown_defects,
     unknown_facts,
     unknown_scenarios,
     unmatched_paths,
@@ -48,6 +50,8 @@ RULES: tuple[Callable[[Case], Iterable[Finding]], ...] = (
 )
 # These came with the second revision of the rules, so a bundle of the first is replayed without them.
 RULES_SINCE_2: tuple[Callable[[Case], Iterable[Finding]], ...] = (
+    unfit_artifacts,
+    unknown_defects,
     voided_runs,
     cached_results,
     installed_sources,

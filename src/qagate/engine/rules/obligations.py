@@ -1,6 +1,5 @@
 """Obligations that are not simply passed."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,6 +7,7 @@ from dataclasses import replace
 from qagate.engine.case import Case
 from qagate.engine.obligations import JudgedObligation
 from qagate.engine.outcomes import Outcome
+from qagate.engine.signoff import record_command
 from qagate.engine.specs import ObligationSpec
 from qagate.engine.wording import failure_fix, from_the_past, place_text, run_command, said, sources
 from qagate.model.decision import State
@@ -152,7 +152,7 @@ def _givers(case: Case, spec: ObligationSpec) -> list[Location]:
 def _how_to_prove(case: Case, obligation: JudgedObligation, state: State) -> str:
     spec = obligation.spec
     if spec.manual:
-        return record_command(spec)
+        return record_command(spec, case.gate.signoff)
     command = run_command(case, obligation.suites, spec.cell)
     if state == "skipped":
         return "let the test run instead of being skipped" + (f", then {command}" if command else "")
@@ -175,13 +175,6 @@ def _how_to_prove(case: Case, obligation: JudgedObligation, state: State) -> str
     return f"run a test that is named or tagged {spec.scenario.id}" + (
         f", and give it {' and '.join(needs)}" if needs else ""
     )
-
-
-def record_command(spec: ObligationSpec) -> str:
-    levels = [level for level in spec.levels if spec.scenario.is_manual_at(level)]
-    flags = [word for level in levels[:1] for word in ("--level", level)]
-    flags += [word for key, value in spec.cell for word in ("--env", f"{key}={value}")]
-    return shlex.join(["qagate", "record", spec.scenario.id, "--status", "passed", *flags])
 
 
 def missing_dimensions(case: Case) -> Iterator[Finding]:

@@ -44,6 +44,27 @@ def unknown_scenarios(case: Case) -> Iterator[Finding]:
         )
 
 
+def unknown_defects(case: Case) -> Iterator[Finding]:
+    """A defect that was found and never filed can block nothing."""
+    if not case.setup.policy.defects:
+        return
+    known = {defect.id.casefold() for defect, _ in case.setup.defects}
+    for group in case.results.groups:
+        for index, result in group.details.items():
+            for name in result.defects:
+                if name.casefold() not in known and not case.results.is_stale(group):
+                    known.add(name.casefold())
+                    yield Finding(
+                        code="defect-unknown",
+                        effect="warn",
+                        subject=name,
+                        message=f"a result names {name}, which is not in {case.setup.policy.defects}",
+                        fix="add it to that list, or correct the id",
+                        sources=(group.at(index),),
+                        scenarios=case.ids(group),
+                    )
+
+
 def unmatched_patterns(case: Case) -> Iterator[Finding]:
     for scenario in case.catalog.scenarios.values():
         for pattern in scenario.covers:

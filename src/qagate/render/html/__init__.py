@@ -22,6 +22,7 @@ from qagate.text.lines import clean, plain
 from qagate.views import phrases
 from qagate.views.effects import Effects
 from qagate.views.paths import Paths, Step
+from qagate.views.signoff import signoff_caption, signoff_rows
 
 _TESTS_SHOWN = 10
 
@@ -47,6 +48,8 @@ def render(decision: Decision) -> str:
         counts=phrases.counts_text(decision),
         cards=lambda effect: [_card(effects.paths, finding) for finding in decision.having(effect)],
         proven_table=proven_table(decision),
+        signoff=signoff_rows(decision),
+        signoff_caption=signoff_caption(decision),
         grid=ScenarioMap(decision, effects),
         checks=[_section(decision, *shown) for shown in figures_in(decision)],
     )

@@ -1,0 +1,2 @@
+def receipt(prices):
+    return f"TOTAL {sum(prices):.2f}"
