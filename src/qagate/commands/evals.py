@@ -30,7 +30,7 @@ from qagate.project.opening import Project
 from qagate.render.tables import render_tables
 from qagate.text.lines import Line, spaced
 from qagate.text.redaction import scrubbed
-from qagate.text.tables import Table
+from qagate.text.tables import TitledTable
 from qagate.world.workspace import Workspace
 
 _NAME_INPUTS = "name a ledger with `trial` records, or a log of Inspect AI, promptfoo, SWE-bench or Harbor"
@@ -66,22 +66,22 @@ class EvalReport(NamedTuple):
         lead = [*self._verdict(), *self._measures(baseline)]
         if self.gate:
             rows = [[file.path, file.role or "", file.sha256 or "-"] for file in self.gate["files"]]
-            lead.append(Table("Files", ["file", "role", "sha256"], rows))
+            lead.append(TitledTable("Files", ["file", "role", "sha256"], rows))
         return render_tables("Evaluation report", lead, sections)
 
-    def _measures(self, baseline: str | None) -> list[Table]:
+    def _measures(self, baseline: str | None) -> list[TitledTable]:
         if self.gate and self.gate["measures"]:
             return [limits_table(self.gate["measures"])]
         return [summary_table(self.measures, baseline)] if self.measures else []
 
-    def _verdict(self) -> list[Table]:
+    def _verdict(self) -> list[TitledTable]:
         notes = [f"{one.code} ({one.effect}) on {one.subject}: {one.message}" for one in self.findings]
         if self.gate is None:
-            return [Table("Faults in the inputs", notes=notes)] if notes else []
+            return [TitledTable("Faults in the inputs", notes=notes)] if notes else []
         gate, candidate = self.gate, self.gate["candidate"]
         commit = (candidate.commit or "none")[:12] + (" with uncommitted edits" if candidate.dirty else "")
         row = [gate["verdict"], gate["name"], commit, gate["evaluated_at"]]
-        return [Table("Verdict", ["verdict", "gate", "commit", "judged at"], [row], notes)]
+        return [TitledTable("Verdict", ["verdict", "gate", "commit", "judged at"], [row], notes)]
 
 
 def gate_report(project: Project, name: str | None = None) -> EvalReport:

@@ -5,20 +5,22 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from qagate.render.markdown import as_code, prose
 from qagate.text.lines import clean, inert
-from qagate.text.tables import Table
+from qagate.text.tables import TitledTable
 
 # A figure, which is no markup anywhere but at the start of a line.
 _FIGURE = re.compile(r"\(?[-+]?\$?[\d,.]*\d(?:e-\d+)?[%s]?\)?[,.:;]?|-|n/a")
 
 
-def render_tables(title: str, lead: Iterable[Table], sections: Mapping[str, Sequence[Table]]) -> str:
+def render_tables(
+    title: str, lead: Iterable[TitledTable], sections: Mapping[str, Sequence[TitledTable]]
+) -> str:
     blocks = [f"# {_text(title)}", *_tables(lead, "##")]
     for name, tables in sections.items():
         blocks += [f"## {_text(name)}", *_tables(tables, "###")]
     return inert("\n\n".join(blocks)) + "\n"
 
 
-def _tables(tables: Iterable[Table], mark: str) -> Iterator[str]:
+def _tables(tables: Iterable[TitledTable], mark: str) -> Iterator[str]:
     for table in tables:
         yield f"{mark} {_text(table.title)}"
         if rows := table.texts:

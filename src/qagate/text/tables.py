@@ -8,7 +8,7 @@ from qagate.text.lines import Line, Span, line, table
 Row = Sequence[Span | str]
 
 
-class Table(NamedTuple):
+class TitledTable(NamedTuple):
     """With no rows, it is only its title and notes."""
 
     title: str

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from qagate.checks.evals.wording import arms_in, by_task_text, number_text, signed_text
 from qagate.model.evals import ArmFigures, CostFigures, EvalFigures, RequestFigures, TokenFigures
 from qagate.model.values import plural
-from qagate.text.tables import Table
+from qagate.text.tables import TitledTable
 
 # A reader must be told that these were not reported, or do not apply. Any other empty row is left out.
 _ALWAYS_TOLD = ("of which cached", "of which reasoning", "tokens per success")
@@ -25,7 +25,7 @@ class _Amount(NamedTuple):
         return ("" if self.is_whole else "at least ") + unit + number_text(self.value)
 
 
-def spending_table(figures: EvalFigures) -> Iterator[Table]:
+def spending_table(figures: EvalFigures) -> Iterator[TitledTable]:
     paired, arms = figures.get("paired"), arms_in(figures)
     phases = sorted({phase for arm in arms.values() for phase in arm["tokens"]["phases"]})
     columns = [dict(_amounts(arm, phases)) for arm in arms.values()]
@@ -43,7 +43,7 @@ def spending_table(figures: EvalFigures) -> Iterator[Table]:
         notes.insert(0, f"Difference in the tokens of one task: {averages}.")
     if rows:
         heads = ["figure", *arms, *(["difference", "relative"] if is_compared else [])]
-        yield Table("Spending", heads, rows, notes)
+        yield TitledTable("Spending", heads, rows, notes)
 
 
 def _work(arm: ArmFigures) -> tuple[int, int]:

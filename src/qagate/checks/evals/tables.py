@@ -15,17 +15,17 @@ from qagate.checks.evals.wording import (
 )
 from qagate.model.evals import DifferenceFigures, EvalFigures, PairedFigures, RateFigures
 from qagate.model.values import plural
-from qagate.text.tables import Row, Table
+from qagate.text.tables import Row, TitledTable
 
 OUTCOME_STYLES = {"holds": "green", "regressed": "red", "inconclusive": "red"}
 _KS_SHOWN = 8
 
 
-def write_up(figures: EvalFigures) -> list[Table]:
+def write_up(figures: EvalFigures) -> list[TitledTable]:
     return [rates_table(figures), *_curves(figures), *_difference(figures), *details(figures)]
 
 
-def details(figures: EvalFigures) -> list[Table]:
+def details(figures: EvalFigures) -> list[TitledTable]:
     """All but the rates and their difference, which the page draws."""
     tables = [*_thresholds(figures), *_settings(figures), *spending_table(figures)]
     tables += [*_groups(figures), *_failures(figures)]
@@ -34,7 +34,7 @@ def details(figures: EvalFigures) -> list[Table]:
     return tables
 
 
-def rates_table(figures: EvalFigures) -> Table:
+def rates_table(figures: EvalFigures) -> TitledTable:
     most = str(max((len(arm["pass_at"]) for arm in figures["arms"].values()), default=0))
     ends = [] if most in ("0", "1") else [f"pass@{most}", f"pass^{most}"]
     rows = [
@@ -47,14 +47,14 @@ def rates_table(figures: EvalFigures) -> Table:
         for name, arm in figures["arms"].items()
     ]
     heads = ["arm", "tasks", "trials", "errors", "pass@1", confidence_text(figures), *ends]
-    return Table("Pass rates", heads, rows, [*eval_notes(figures)])
+    return TitledTable("Pass rates", heads, rows, [*eval_notes(figures)])
 
 
 def _rate(rates: RateFigures) -> list[str]:
     return [rate_text(rates["pass_at"].get("1")), interval_text(rates["interval"], "")]
 
 
-def _curves(figures: EvalFigures) -> Iterator[Table]:
+def _curves(figures: EvalFigures) -> Iterator[TitledTable]:
     arms = figures["arms"]
     if (most := max(len(arm["pass_at"]) for arm in arms.values())) < 3:
         return
@@ -64,7 +64,7 @@ def _curves(figures: EvalFigures) -> Iterator[Table]:
         for label, arm in arms.items()
         for name, curve in (("pass@k", arm["pass_at"]), ("pass^k", arm["pass_hat"]))
     ]
-    yield Table("Rates by k", ["arm", "k", *ks], rows)
+    yield TitledTable("Rates by k", ["arm", "k", *ks], rows)
 
 
 def difference_heads(figures: EvalFigures) -> list[str]:
@@ -80,16 +80,16 @@ def _outcome(pair: DifferenceFigures) -> Row:
     return [(outcome, OUTCOME_STYLES[outcome])] if (outcome := pair.get("outcome")) else []
 
 
-def _difference(figures: EvalFigures) -> Iterator[Table]:
+def _difference(figures: EvalFigures) -> Iterator[TitledTable]:
     if not (paired := figures.get("paired")):
         return
     test = {} if paired["p"] is None else {"p": f"{paired['p']:.2g}"}
     heads = [*difference_heads(figures), *test, *(["outcome"] if "outcome" in paired else [])]
     row = [*difference_cells(paired), *test.values(), *_outcome(paired)]
-    yield Table(f"{paired['arm']} against {paired['baseline']}", heads, [row])
+    yield TitledTable(f"{paired['arm']} against {paired['baseline']}", heads, [row])
 
 
-def _thresholds(figures: EvalFigures) -> Iterator[Table]:
+def _thresholds(figures: EvalFigures) -> Iterator[TitledTable]:
     if not (check := figures.get("check")):
         return
     rows: list[Row] = [[name, limit_text(name, limit)] for name, limit in limits_in(check).items()]
@@ -103,15 +103,15 @@ def _thresholds(figures: EvalFigures) -> Iterator[Table]:
     ):
         what = f"the whole {confidence_text(figures)}" if check["uses_interval"] else "the bare difference"
         notes.append(f"min_difference is held against {what}.")
-    yield Table("Thresholds", ["threshold", "limit"], rows, notes)
+    yield TitledTable("Thresholds", ["threshold", "limit"], rows, notes)
 
 
-def _settings(figures: EvalFigures) -> Iterator[Table]:
+def _settings(figures: EvalFigures) -> Iterator[TitledTable]:
     configs = figures["check"].get("config", {}) if "check" in figures else {}
     keys = dict.fromkeys(key for config in configs.values() for key in config)
     if keys:
         rows = [[key, *(", ".join(config[key]) or "-" for config in configs.values())] for key in keys]
-        yield Table("Settings", ["config", *configs], rows)
+        yield TitledTable("Settings", ["config", *configs], rows)
 
 
 def paired_groups(paired: PairedFigures) -> Iterator[tuple[str, DifferenceFigures]]:
@@ -121,7 +121,7 @@ def paired_groups(paired: PairedFigures) -> Iterator[tuple[str, DifferenceFigure
         yield from ((f"{label}={value}", pair) for value, pair in groups.items())
 
 
-def _groups(figures: EvalFigures) -> Iterator[Table]:
+def _groups(figures: EvalFigures) -> Iterator[TitledTable]:
     arms, paired = arms_in(figures), figures.get("paired")
     slices = {name: arm["slices"] for name, arm in arms.items()}
     yield from _group_table(figures, "slice", slices, paired["slices"] if paired else None)
@@ -135,7 +135,7 @@ def _group_table(
     label: str,
     by_arm: Mapping[str, Mapping[str, RateFigures]],
     pairs: Mapping[str, DifferenceFigures] | None,
-) -> Iterator[Table]:
+) -> Iterator[TitledTable]:
     groups = [(name, arm, rates) for arm, own in by_arm.items() for name, rates in own.items()]
     if not groups:
         return
@@ -146,17 +146,17 @@ def _group_table(
     if not pairs:
         ordered = sorted(groups, key=lambda group: group[:2])
         rows: list[Row] = [[name, arm, f"{rates['tasks']:,}", *_rate(rates)] for name, arm, rates in ordered]
-        yield Table(title, [label, "arm", "tasks", "pass@1", confidence_text(figures)], rows)
+        yield TitledTable(title, [label, "arm", "tasks", "pass@1", confidence_text(figures)], rows)
         return
     rows = [
         [name, *(_rate(own[name])[0] for own in by_arm.values()), *difference_cells(pair), *_outcome(pair)]
         for name, pair in pairs.items()
     ]
     outcome = ["outcome"] if "outcome" in next(iter(pairs.values())) else []
-    yield Table(title, [label, *by_arm, *difference_heads(figures), *outcome], rows)
+    yield TitledTable(title, [label, *by_arm, *difference_heads(figures), *outcome], rows)
 
 
-def _failures(figures: EvalFigures) -> Iterator[Table]:
+def _failures(figures: EvalFigures) -> Iterator[TitledTable]:
     found = [(name, one) for name, arm in figures["arms"].items() for one in arm.get("failures", ())]
     if not any(one["failure"] or one["owner"] for _, one in found):
         return
@@ -167,10 +167,10 @@ def _failures(figures: EvalFigures) -> Iterator[Table]:
         for name, one in found
     ]
     heads = ["arm", "class", "owner", "trials", *(["in the prefix"] if has_prefix else [])]
-    yield Table("Failures by class and owner", heads, rows)
+    yield TitledTable("Failures by class and owner", heads, rows)
 
 
-def _changed(paired: PairedFigures) -> Iterator[Table]:
+def _changed(paired: PairedFigures) -> Iterator[TitledTable]:
     if not (changed := paired.get("changed")):
         return
     optional = {
@@ -189,12 +189,12 @@ def _changed(paired: PairedFigures) -> Iterator[Table]:
         for index, one in enumerate(changed)
     ]
     heads = ["task", "change", f"{paired['arm']} passed", f"{paired['baseline']} passed", *columns]
-    yield Table(
+    yield TitledTable(
         "Lost and gained tasks", heads, rows, _not_kept(paired["gained"] + paired["lost"] - len(rows))
     )
 
 
-def _tokens_by_task(paired: PairedFigures) -> Iterator[Table]:
+def _tokens_by_task(paired: PairedFigures) -> Iterator[TitledTable]:
     if not (tokens := paired.get("tokens")) or not tokens["tasks"]:
         return
     rows = [
@@ -204,7 +204,9 @@ def _tokens_by_task(paired: PairedFigures) -> Iterator[Table]:
     notes = _not_kept(tokens["tasks"] - len(rows))
     if unknown := paired["tasks"] - tokens["tasks"]:
         notes.append(f"Left out: {plural(unknown, 'task')} with unknown tokens, or unequal trials.")
-    yield Table("Tokens by task", ["task", paired["arm"], paired["baseline"], "difference"], rows, notes)
+    yield TitledTable(
+        "Tokens by task", ["task", paired["arm"], paired["baseline"], "difference"], rows, notes
+    )
 
 
 def _not_kept(count: int) -> list[str]:

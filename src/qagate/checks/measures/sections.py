@@ -8,7 +8,7 @@ from qagate.checks.measures.series import group_text
 from qagate.checks.shared.axis import Axis
 from qagate.model.measures import MeasureFigures, SampleFigures
 from qagate.text.lines import Line, table
-from qagate.text.tables import Row, Table
+from qagate.text.tables import Row, TitledTable
 
 
 def figure_lines(measures: Sequence[MeasureFigures]) -> list[Line]:
@@ -17,8 +17,8 @@ def figure_lines(measures: Sequence[MeasureFigures]) -> list[Line]:
     return table([[(head, "dim") for head in found.heads], *rows])
 
 
-def limits_table(measures: Sequence[MeasureFigures]) -> Table:
-    return Table(
+def limits_table(measures: Sequence[MeasureFigures]) -> TitledTable:
+    return TitledTable(
         "Measures", ("measure", "stat", "value", "samples", "baseline", "limit"), [*map(_row, measures)]
     )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from qagate.checks.measures.series import HUGE
 from qagate.checks.shared.numbers import statistic
 from qagate.model.measures import Measure, MeasureSummary
-from qagate.text.tables import Table
+from qagate.text.tables import TitledTable
 
 _STATS = ("min", "median", "mean", "p95", "max")
 
@@ -30,7 +30,7 @@ def _summaries(records: Sequence[Measure]) -> Iterator[MeasureSummary]:
         yield {"name": first.name, "arm": first.arm, "unit": first.unit, "samples": count, "stats": stats}
 
 
-def summary_table(found: Sequence[MeasureSummary], baseline: str | None) -> Table:
+def summary_table(found: Sequence[MeasureSummary], baseline: str | None) -> TitledTable:
     stats = dict.fromkeys(stat for one in found for stat in one["stats"])
     medians = {
         (one["name"], one["unit"]): one["stats"].get("median")
@@ -52,7 +52,7 @@ def summary_table(found: Sequence[MeasureSummary], baseline: str | None) -> Tabl
         *stats,
         *([f"median against {baseline}"] if baseline else []),
     ]
-    return Table("Measures", heads, rows)
+    return TitledTable("Measures", heads, rows)
 
 
 def _change(now: float | None, before: float | None) -> str:

@@ -83,7 +83,7 @@ class _Result(_Step, total=False):
     reward_valid: bool
 
 
-class _Attempt(NamedTuple):
+class _TrialFolder(NamedTuple):
     folder: str
     config: _Config
     trial: Trial
@@ -120,7 +120,7 @@ def _file(shape: type[T], path: Path, what: str) -> T:
         raise Unreadable(f"{label(path.parent.name)}/{path.name}: {fault.cause}", fix=fault.fix) from None
 
 
-def _ended(folder: Path) -> _Attempt:
+def _ended(folder: Path) -> _TrialFolder:
     result = _file(_Result, folder / _RESULT, "a Harbor trial's result")
     config, agent = result.get("config") or _Config(task={}), result["agent_info"]
     steps: list[_Step] = [result, *(result.get("step_results") or ())]
@@ -144,7 +144,7 @@ def _ended(folder: Path) -> _Attempt:
     )
     if version := label(agent.get("version")):
         trial.config = {**trial.config, "agent_version": version}
-    return _Attempt(folder.name, config, trial)
+    return _TrialFolder(folder.name, config, trial)
 
 
 def _planned(config: _Config, source: object, agent: object, model: object, task: object) -> Trial:
@@ -191,7 +191,7 @@ def _tokens(spent: list[dict[str, Any]]) -> Tokens | None:
     return tokens(sent, received, cached, 0)
 
 
-def _cut_off(folders: list[Path], ended: list[_Attempt]) -> Iterator[_Attempt]:
+def _cut_off(folders: list[Path], ended: list[_TrialFolder]) -> Iterator[_TrialFolder]:
     """Trials that were killed. Only a result has the true names, so a like trial's are used."""
     tasks = {orjson.dumps(one.config["task"]): one.trial.task for one in ended}
     for folder in folders:
@@ -205,10 +205,10 @@ def _cut_off(folders: list[Path], ended: list[_Attempt]) -> Iterator[_Attempt]:
             config, task.get("source"), agent.get("name") or agent.get("import_path"), model, name
         )
         trial.arm = next((one.trial.arm for one in ended if one.config.get("agent") == agent), trial.arm)
-        yield _Attempt(folder.name, config, trial)
+        yield _TrialFolder(folder.name, config, trial)
 
 
-def _numbered(attempts: list[_Attempt]) -> dict[str, Trial]:
+def _numbered(attempts: list[_TrialFolder]) -> dict[str, Trial]:
     """By folder. Harbor does not number a task's attempts, so they take the order in which they began."""
     counts: Counter[tuple[str, str, str]] = Counter()
     for _, _, trial in sorted(attempts, key=lambda one: (one.trial.time is None, one.trial.time, one.folder)):

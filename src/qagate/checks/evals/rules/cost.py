@@ -7,7 +7,7 @@ from functools import cached_property
 from qagate.checks.evals.accounts import Payer
 from qagate.checks.evals.arm import Arm
 from qagate.checks.evals.case import EvalCase
-from qagate.checks.evals.rules.scope import Scope
+from qagate.checks.evals.rules.scope import TaskScope
 from qagate.checks.shared.arms import Objection
 from qagate.checks.shared.numbers import exact
 from qagate.model.values import plural
@@ -23,7 +23,7 @@ class Costs:
     def __init__(self, case: EvalCase) -> None:
         self._case = case
 
-    def objections(self, scope: Scope, limit: float | None) -> Iterator[Objection]:
+    def objections(self, scope: TaskScope, limit: float | None) -> Iterator[Objection]:
         arm, baseline = self._case.arm, self._case.baseline
         if limit is None or not baseline or not baseline.attempts or not arm.attempts or len(scope.rates) < 2:
             return
@@ -45,7 +45,7 @@ class Costs:
                 CODE, f"the tokens of {whose} are unknown, so the increase is too", _RECORD, records
             )
 
-    def _unknown_in(self, scope: Scope, arm: Arm) -> list[Payer]:
+    def _unknown_in(self, scope: TaskScope, arm: Arm) -> list[Payer]:
         by_task = self._unknown if arm is self._case.arm else self._unknown_before
         return [
             record

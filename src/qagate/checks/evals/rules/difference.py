@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from qagate.checks.evals.case import EvalCase
 from qagate.checks.evals.pairing import PairedScores
 from qagate.checks.evals.records import Trial
-from qagate.checks.evals.rules.scope import Scope
+from qagate.checks.evals.rules.scope import TaskScope
 from qagate.checks.shared.arms import Objection
 from qagate.checks.shared.numbers import exact
 from qagate.model.values import plural, some_of
 
 
-def difference(scope: Scope, threshold: float | None) -> Iterator[Objection]:
+def difference(scope: TaskScope, threshold: float | None) -> Iterator[Objection]:
     case, paired = scope.case, scope.paired
     if paired is None or threshold is None:
         return
@@ -27,13 +27,13 @@ def difference(scope: Scope, threshold: float | None) -> Iterator[Objection]:
         yield Objection("eval-inconclusive", message, fix, _setbacks(case, tasks))
 
 
-def lost(scope: Scope, most: int | None) -> Iterator[Objection]:
+def lost(scope: TaskScope, most: int | None) -> Iterator[Objection]:
     if scope.paired is not None and most is not None and len(tasks := scope.lost_tasks()) > most:
         message = f"{_arms(scope)}: {plural(len(tasks), 'task')} lost, and `max_lost` is {most:,}"
         yield _regressed(scope.case, message, tasks)
 
 
-def _arms(scope: Scope) -> str:
+def _arms(scope: TaskScope) -> str:
     return f"`{scope.case.check.arm}` against `{scope.case.check.baseline}`{scope.where}"
 
 

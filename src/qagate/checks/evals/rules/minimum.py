@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from qagate.checks.evals.rules.scope import Scope
+from qagate.checks.evals.rules.scope import TaskScope
 from qagate.checks.evals.stats import Scores, rate
 from qagate.checks.shared.arms import Objection
 from qagate.checks.shared.numbers import exact
@@ -12,7 +12,7 @@ from qagate.model.evals import rate_named
 from qagate.model.values import plural
 
 
-def minimum(scope: Scope, minimums: Mapping[str, float]) -> Iterator[Objection]:
+def minimum(scope: TaskScope, minimums: Mapping[str, float]) -> Iterator[Objection]:
     if not scope.tasks or not minimums:
         return
     arm = scope.case.arm

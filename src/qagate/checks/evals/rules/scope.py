@@ -10,7 +10,7 @@ from qagate.checks.evals.records import Trial
 from qagate.model.evals import RateFigures
 
 
-class Scope(NamedTuple):
+class TaskScope(NamedTuple):
     case: EvalCase
     tasks: Collection[str]
     paired: PairedScores | None
@@ -31,12 +31,12 @@ class Scope(NamedTuple):
         return sorted(task for task, now, then in both if now[0] * then[1] < then[0] * now[1])
 
 
-def whole_scope(case: EvalCase) -> Scope:
+def whole_scope(case: EvalCase) -> TaskScope:
     rates = [case.figures["arms"][arm.name] for arm in case.arms]
-    return Scope(case, case.arm.scores, case.pairing.overall if case.pairing else None, rates)
+    return TaskScope(case, case.arm.scores, case.pairing.overall if case.pairing else None, rates)
 
 
-def gated_scopes(case: EvalCase) -> Iterator[Scope]:
+def gated_scopes(case: EvalCase) -> Iterator[TaskScope]:
     arms = [case.figures["arms"][arm.name] for arm in case.arms]
     for grouping in case.groupings:
         if not grouping.is_gated:
@@ -45,4 +45,4 @@ def gated_scopes(case: EvalCase) -> Iterator[Scope]:
         groups = [arm["labels"][grouping.label] if grouping.label else arm["slices"] for arm in arms]
         for name, tasks in grouping.divide(case.arm.scores, case.arm.scores).items():
             rates = [own[name] for own in groups if name in own]
-            yield Scope(case, tasks, paired.get(name), rates, grouping, grouping.where(name))
+            yield TaskScope(case, tasks, paired.get(name), rates, grouping, grouping.where(name))

@@ -8,7 +8,7 @@ from qagate.checks.evals.case import EvalCase
 from qagate.checks.evals.rules.cost import Costs
 from qagate.checks.evals.rules.difference import difference, lost
 from qagate.checks.evals.rules.minimum import minimum
-from qagate.checks.evals.rules.scope import Scope, gated_scopes, whole_scope
+from qagate.checks.evals.rules.scope import TaskScope, gated_scopes, whole_scope
 from qagate.checks.shared.arms import Objection
 from qagate.model.evals import SetFigures, ThresholdSet
 
@@ -30,7 +30,7 @@ def set_figures(case: EvalCase) -> list[SetFigures]:
     ]
 
 
-def _own_thresholds(scope: Scope) -> ThresholdSet:
+def _own_thresholds(scope: TaskScope) -> ThresholdSet:
     own = scope.case.check.thresholds
     if scope.grouping is None:
         return own
@@ -40,7 +40,7 @@ def _own_thresholds(scope: Scope) -> ThresholdSet:
     )
 
 
-def _shortfalls(scope: Scope, limits: ThresholdSet, costs: Costs) -> list[Objection]:
+def _shortfalls(scope: TaskScope, limits: ThresholdSet, costs: Costs) -> list[Objection]:
     return [
         *minimum(scope, limits.min),
         *difference(scope, limits.min_difference),
@@ -49,12 +49,12 @@ def _shortfalls(scope: Scope, limits: ThresholdSet, costs: Costs) -> list[Object
     ]
 
 
-def _can_judge(scope: Scope, limits: ThresholdSet) -> bool:
+def _can_judge(scope: TaskScope, limits: ThresholdSet) -> bool:
     """If not, an arm is incomplete. That may be waived, and a set must not then hold for want of trials."""
     return bool(scope.tasks) and (scope.paired is not None or not limits.compared)
 
 
-def _any_of(scope: Scope, costs: Costs) -> Iterator[Objection]:
+def _any_of(scope: TaskScope, costs: Costs) -> Iterator[Objection]:
     sets = enumerate(scope.case.check.any_of or (), 1)
     short = {number: _shortfalls(scope, one, costs) for number, one in sets if _can_judge(scope, one)}
     if not short or not all(short.values()):
