@@ -19,7 +19,7 @@ app = flags.new_app()
 
 @app.command()
 def sync(
-    remote: Annotated[str, Argument(metavar="[REMOTE]", help="A git remote's name, or its URL.")] = "origin",
+    remote: Annotated[str, Argument(metavar="REMOTE", help="A git remote's name, or its URL.")] = "origin",
     pull_only: Annotated[bool, Option("--pull-only", help="Fetch runs, and publish none.")] = False,
     reuse: Annotated[
         bool, Option("--reuse", help="Add to the ledger the runs that CI published of these very files.")

@@ -43,4 +43,4 @@ def _lines(voided: Voided) -> Iterator[Line]:
     if voided.failures:
         yield line(f"  voiding is not passing, so a fresh pass is needed for {some_of(voided.failures)}")
     if voided.holds_more:
-        yield line("  any manual result, graded trial or secret in a log that it holds still stands")
+        yield line("  a manual result, or what a check holds against the code, still stands")

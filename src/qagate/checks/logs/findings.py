@@ -10,7 +10,7 @@ from qagate.checks.logs.joining import Survey, join_faults, joined_logs
 from qagate.checks.logs.rule import Fault, Totals
 from qagate.checks.logs.rules import RULES
 from qagate.checks.logs.rules.secret import Secrets
-from qagate.checks.logs.scan import Scan, scan
+from qagate.checks.logs.scan import LogPass, scan
 from qagate.checks.logs.timeline import summary, timelines
 from qagate.model.codes import CODES
 from qagate.model.finding import Finding, Moment
@@ -51,7 +51,7 @@ def audit_logs(logs: Sequence[Log], check: LogCheck, canaries: Sequence[str], *,
     return Audited(findings, _figures(scans))
 
 
-def _scans(logs: Sequence[Log], check: LogCheck, totals: Totals) -> tuple[list[Scan], list[Fault]]:
+def _scans(logs: Sequence[Log], check: LogCheck, totals: Totals) -> tuple[list[LogPass], list[Fault]]:
     """One for each log, then any of joined logs; and what is wrong with the joining."""
     if check.stream_by is None:
         return [scan(log, check, totals, RULES) for log in logs], []
@@ -62,7 +62,7 @@ def _scans(logs: Sequence[Log], check: LogCheck, totals: Totals) -> tuple[list[S
     return scans, list(join_faults(surveys, check.stream_by))
 
 
-def _figures(scans: list[Scan]) -> dict[str, LogFigures]:
+def _figures(scans: list[LogPass]) -> dict[str, LogFigures]:
     figures = {each.log.path: each.figures for each in scans if not each.log.parts}
     for each in scans:
         if not each.figures["events"]:
@@ -85,7 +85,7 @@ def missing(name: str, subject: str, at: Location) -> Finding:
     )
 
 
-def _timelines(each: Scan, faults: list[Fault], canaries: Sequence[str]) -> Iterator[tuple[Moment, ...]]:
+def _timelines(each: LogPass, faults: list[Fault], canaries: Sequence[str]) -> Iterator[tuple[Moment, ...]]:
     # The lines after the first of a private key have no shape to be known by.
     with_text = all(fault.code != Secrets.code for fault in faults) and each.log.format == "text"
 

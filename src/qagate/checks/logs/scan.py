@@ -15,7 +15,7 @@ from qagate.model.values import plural
 
 
 @dataclass(frozen=True, slots=True)
-class Scan:
+class LogPass:
     log: Log
     figures: LogFigures
     faults: list[Fault]
@@ -29,7 +29,7 @@ def scan(
     totals: Totals,
     kinds: Sequence[type[Rule]],
     see: Callable[[Block], None] | None = None,
-) -> Scan:
+) -> LogPass:
     """`see` is shown each block as it was read, before the tracker fills in its turns."""
     context = Context(check, log, totals)
     tracker = context.tracker
@@ -53,7 +53,7 @@ def scan(
     faults = [*_damage(notices, damaged), *(fault for rule in rules for fault in _faults(rule, log))]
     if not tracker.events and not notices:
         faults = [Fault("evidence-missing", "the log holds no event", "see why nothing was written to it")]
-    return Scan(log, _figures(log, context, rules, unknown_lines), faults, dict(_assets(log, rules)))
+    return LogPass(log, _figures(log, context, rules, unknown_lines), faults, dict(_assets(log, rules)))
 
 
 def _assets(log: Log, rules: list[Rule]) -> Iterator[tuple[str, tuple[list[LogAsset], int]]]:
