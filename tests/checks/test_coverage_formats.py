@@ -45,6 +45,11 @@ def line(number, hits):
 TRAPS = {
     "cobertura: a method's lines": (cobertura(a_class(line(2, 0), f"<lines>{line(1, 1)}</lines>")), "", "2"),
     "cobertura: two classes": (cobertura(a_class(line(1, 0) + line(2, 0)) + a_class(line(1, 3))), "1", "2"),
+    "cobertura: lines in a comment": (
+        cobertura(a_class(f"{line(1, 0)}{line(2, 10)}<!-- {line(1, 1)}{line(3, 1)} -->{line(4, '00')}")),
+        "2",
+        "1,4",
+    ),
     "cobertura: line 0": (cobertura(a_class(line(0, 0) + line(1, 1))), "1", ""),
     "lcov: two sections": (f"SF:{PATH}\nDA:1,0\nend_of_record\nSF:{PATH}\nDA:1,1\nend_of_record", "1", ""),
     "lcov: a checksum, an exponent, a negative count and later keys": (
@@ -139,6 +144,13 @@ def test_damage_gives_records_that_a_ledger_accepts_or_a_refusal(tmp_path, name)
 )
 def test_a_report_is_dated_in_seconds_or_milliseconds(tmp_path, stamp, time):
     assert records(tmp_path, cobertura(a_class(line(1, 1)), f' timestamp="{stamp}"'))[0].time == time
+
+
+def test_a_fault_after_many_lines_is_given_its_own_line(tmp_path):
+    report = cobertura(a_class("".join(f"{line(n, 1)}\n" for n in range(1, 20_001)) + "<line/>"))
+    with pytest.raises(Unreadable) as refusal:
+        records(tmp_path, report)
+    assert refusal.value.line == 20_001
 
 
 SETS = strategies.sets(strategies.integers(1, 40))

@@ -1,16 +1,24 @@
 """Sets of line numbers, as the first and last of each stretch. None is ever held a line at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from operator import itemgetter, sub
 
 Span = tuple[int, int]
 # In order, with a gap between each two.
 Spans = Sequence[Span]
 
+_FIRST, _LAST = itemgetter(0), itemgetter(1)
+_REMEMBERED = 20_000
+
 
 def joined(spans: Iterable[Span]) -> Spans:
+    ordered = sorted(spans)
+    if _least_step(ordered) > 1:
+        return ordered
     found: list[Span] = []
     end = -1
-    for first, last in sorted(spans):
+    for first, last in ordered:
         if first > end + 1:
             found.append((first, end := last))
         elif last > end:
@@ -19,10 +27,14 @@ def joined(spans: Iterable[Span]) -> Spans:
 
 
 def of_lines(lines: Iterable[int]) -> Spans:
-    return joined((line, line) for line in lines)
+    own = set(lines)
+    firsts, lasts = [one for one in own if one - 1 not in own], [one for one in own if one + 1 not in own]
+    return list(zip(sorted(firsts), sorted(lasts), strict=True))
 
 
 def without(spans: Spans, others: Spans) -> Spans:
+    if _least_step(sorted([*spans, *others])) > 0:
+        return spans
     found, at = [], 0
     for first, last in spans:
         while at < len(others) and others[at][0] <= last:
@@ -43,7 +55,7 @@ def within(spans: Spans, others: Spans) -> Spans:
 
 
 def count(spans: Spans) -> int:
-    return sum(last - first for first, last in spans) + len(spans)
+    return sum(map(_LAST, spans)) - sum(map(_FIRST, spans)) + len(spans)
 
 
 def each_line(spans: Spans) -> Iterator[int]:
@@ -52,11 +64,29 @@ def each_line(spans: Spans) -> Iterator[int]:
 
 
 def written(spans: Spans) -> str:
-    return ",".join([str(first) if first == last else f"{first}-{last}" for first, last in spans])
+    return ",".join(map(_text_of, spans))
 
 
 def parsed(texts: Iterable[str]) -> Spans:
-    """The lines of all the texts, each such as "1-4,7". A stretch that runs backwards holds none."""
-    parts = (part.partition("-") for text in texts if text for part in text.split(","))
-    spans = ((int(first), int(last or first)) for first, _, last in parts)
-    return joined(span for span in spans if span[0] <= span[1])
+    """The lines of all the texts, each such as "1-4,7"."""
+    parts = ",".join(filter(None, texts))
+    return joined(filter(None, map(_span_of, parts.split(",")))) if parts else []
+
+
+def _least_step(ordered: Spans) -> int:
+    """From the end of a stretch to the start of the next. Most are apart already, which this shows quickly."""
+    return min(map(sub, map(_FIRST, ordered[1:]), map(_LAST, ordered)), default=2)
+
+
+# The same few thousand stretches come again in file after file.
+@lru_cache(maxsize=_REMEMBERED)
+def _text_of(span: Span) -> str:
+    first, last = span
+    return str(first) if first == last else f"{first}-{last}"
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _span_of(text: str) -> Span | None:
+    """None if it runs backwards."""
+    first, _, last = text.partition("-")
+    return (int(first), int(last or first)) if int(first) <= int(last or first) else None

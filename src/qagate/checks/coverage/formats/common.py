@@ -44,8 +44,9 @@ class ReportLines:
         _, *parts = self._files.setdefault(path.strip(), (line, [], []))
         for own, lines in zip(parts, (hit, missed), strict=True):
             # Compilers put code that they made up on line 0, or -1.
-            if text := spans.written(spans.of_lines(number for number in lines if number > 0)):
-                own.append(text)
+            real = lines if min(lines, default=1) > 0 else [number for number in lines if number > 0]
+            if real:
+                own.append(spans.written(spans.of_lines(real)))
 
     def records(self, roots: Sequence[str] = (), time: float | None = None) -> Iterator[Coverage]:
         if not any(hit or missed for _, hit, missed in self._files.values()):
@@ -70,8 +71,8 @@ class LineReader(XmlReader):
         self.path: str | None = None
         self._lines = ReportLines()
         self._start: int | None = None
-        self._hit: list[int] = []
-        self._missed: list[int] = []
+        self.hit: list[int] = []
+        self.missed: list[int] = []
 
     def line_of(self, attributes: Attributes) -> tuple[int, bool]:
         """Its number, and whether it ran."""
@@ -83,7 +84,7 @@ class LineReader(XmlReader):
                 number, has_run = self.line_of(attributes)
             except (KeyError, ValueError):
                 self.refuse("a <line> lacks its number or its count")
-            (self._hit if has_run else self._missed).append(number)
+            (self.hit if has_run else self.missed).append(number)
         super().start(tag, attributes)
 
     def begin_file(self, path: str) -> None:
@@ -91,8 +92,8 @@ class LineReader(XmlReader):
 
     def end_file(self) -> None:
         if self.path is not None:
-            self._lines.add(self.path, self._hit, self._missed, self._start)
-        self.path, self._hit, self._missed = None, [], []
+            self._lines.add(self.path, self.hit, self.missed, self._start)
+        self.path, self.hit, self.missed = None, [], []
 
     def records(self, document: Document) -> Iterator[Coverage]:
         for _ in self.read(document):
