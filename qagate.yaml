@@ -6,6 +6,13 @@ suites:
   tests:
     command: pytest -n auto
     min_tests: 1500
+  # The engine's rules, by the tests that judge in their own process. Tracing all tests would cost far more.
+  engine:
+    command: >-
+      pytest -q --cov=src/qagate/engine --cov-report=lcov:build/engine.lcov tests/engine
+      tests/gate/test_age.py tests/gate/test_demand.py tests/gate/test_links.py
+      tests/gate/test_outcomes.py tests/gate/test_runs.py tests/gate/test_waivers.py
+    coverage: build/engine.lcov
   lint:
     command: ruff check --output-format sarif --output-file build/lint.sarif
     report: build/lint.sarif
@@ -19,7 +26,9 @@ suites:
 gates:
   release:
     require: [P0, P1]
-    suites: [tests, lint, wheel, smoke]
+    suites: [tests, engine, lint, wheel, smoke]
+    coverage: [{name: engine, files: [src/qagate/engine/**], min: 88}]
+    block: [coverage-unmeasured]
     scans: [{name: lint, tool: ruff, block: low}]
     ships: [build/wheel/*]
     provenance: observed

@@ -74,7 +74,7 @@ def parsed(texts: Iterable[str]) -> Spans:
 
 
 def _least_step(ordered: Spans) -> int:
-    """From the end of a stretch to the start of the next. Most are apart already, which this shows quickly."""
+    """From the end of a stretch to the start of the next. It shows quickly that most need no work."""
     return min(map(sub, map(_FIRST, ordered[1:]), map(_LAST, ordered)), default=2)
 
 
