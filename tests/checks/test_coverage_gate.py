@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from checks.coverage_samples import lcov
+from checks.coverage_samples import a_class, cobertura, lcov
 from harness import Sandbox, codes, junit_xml
 
 from qagate.adapters.ledger.folding import find_folds
@@ -145,6 +145,22 @@ def test_a_summary_beside_a_report_is_passed_over(repo):
     decision = repo.verify("out", produced_at="HEAD")
     assert decision.passed_over == ("out/summary.json",)
     assert "evidence-unreadable" not in codes(decision)
+
+
+@pytest.mark.parametrize("command", ["import", "run"])
+@pytest.mark.parametrize("checks", [[], [{"name": "app"}]], ids=["no check", "a check"])
+def test_an_old_report_in_a_folder_is_a_fault_only_if_a_check_needs_it(repo, command, checks):
+    repo.policy(gate={"coverage": checks})
+    old = cobertura(a_class('<line number="1" hits="1"/>'), ' timestamp="1500000000"')
+    repo.put({"made/old.xml": old, "made/r.xml": junit_xml(a="")})
+    words = (
+        ("made", "--commit", "HEAD")
+        if command == "import"
+        else ("--report", "out", "--", "cp", "-r", "made", "out")
+    )
+    repo.cli(command, *words, expect=int(bool(checks)))
+    assert repo.verify().passed == (not checks)
+    assert checks or '"coverage"' not in repo.text("run.jsonl")
 
 
 def test_a_long_ledger_folds_its_coverage_and_is_judged_the_same(repo):

@@ -71,7 +71,9 @@ class Leftovers:
         old, inode = before
         return 0 < old.size < now.size and inode == path.stat().st_ino and _tail(path, old.size) == old.tail
 
-    def recent(self, items: Iterable[Item], *, is_report: bool) -> Iterator[Item]:
+    def recent(
+        self, items: Iterable[Item], *, is_report: bool, found_for: str | None = None
+    ) -> Iterator[Item]:
         """Without the records that are dated over a day before the run, and with a notice if any are."""
         earliest = self._oldest
         for item in items:
@@ -83,7 +85,8 @@ class Leftovers:
                     earliest = min(earliest, moment)
         if earliest < self._oldest:
             date = time_text(earliest)[:10]
-            yield Notice("run-incomplete", f"it is dated {date}, so it is left from before this run")
+            message = f"it is dated {date}, so it is left from before this run"
+            yield Notice("run-incomplete", message, found_for=found_for)
 
     def _parts(self, item: Item) -> Iterable[Item]:
         if isinstance(item, Batch) and min(item.times, default=self._oldest) < self._oldest:

@@ -206,7 +206,9 @@ class ObservedRun:
             shown = None if self._is_scratch(file.path) else file.shown
             # In qagate's own folder nothing is left from before, and an old date is a test's frozen clock.
             if shown and file.adapter:
-                items = self._leftovers.recent(items, is_report=file.adapter.manifest.is_report)
+                items = self._leftovers.recent(
+                    items, is_report=file.adapter.manifest.is_report, found_for=file.found_for
+                )
             items = enriched(
                 items, Capture(tested, ReportPlace((), folder, workspace.repo_path(file.path)), loaded)
             )

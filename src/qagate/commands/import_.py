@@ -106,7 +106,7 @@ class _Importer:
             transcript.errors += [] if index else missing
             yield run
             for file, source in reports:
-                items = self._commits_checked(self._labelled(self._dates_checked(source), source.path))
+                items = self._commits_checked(self._labelled(self._wanted(file, source), source.path))
                 items = map(self._with_tree, items)
                 capture = Capture(self._files, ReportPlace((), self._folder, source.repo_path), set())
                 yield from transcript.rows(enriched(items, capture), file.path, file.shown)
@@ -136,6 +136,14 @@ class _Importer:
 
     def _exit_code(self, has_claims: bool) -> int | None:
         return 1 if has_claims and self._options.exit_code is None else self._options.exit_code
+
+    def _wanted(self, file: EvidenceFile, source: Input) -> Iterable[Item]:
+        """A file that lay in a folder, and that no check needs, is left out if it is old or unfinished."""
+        if file.found_for is None or file.found_for in self._project.setup.policy.kinds:
+            return self._dates_checked(source)
+        items = list(self._dates_checked(source))
+        is_old = any(isinstance(one, Notice) and one.code == "run-incomplete" for one in items)
+        return [] if is_old else items
 
     def _dates_checked(self, source: Input) -> Iterator[Item]:
         """In a ledger, no result's date is held against its commit's, so that is done here."""
