@@ -22,6 +22,7 @@ EXAMPLES = sorted(path.parent for path in (ROOT / "examples").rglob("qagate.yaml
 # How each example that keeps no evidence comes by some.
 EVIDENCE = {
     "wheel": ["auto"],
+    "lint-debt": ["auto"],
     "coverage": ["run unit"],
     "deleted-test": ["run unit"],
     "agent-eval": ["run eval"],

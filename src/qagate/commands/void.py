@@ -30,7 +30,7 @@ class Voided:
     ledger: str | None
     # Each blocks until its test passes, or a whole run no longer has it.
     failures: tuple[str, ...]
-    # Whether it holds more than tests' results. A person's result, and some records of checks, outlive a void.
+    # Whether it holds more than tests' results. A person's result outlives a void, as may a check's.
     holds_more: bool
 
 
