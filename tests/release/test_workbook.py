@@ -98,6 +98,7 @@ def blank(repo):
             ),
             id="an endless merge",
         ),
+        pytest.param(lambda a, b: workbook([HEADER, a, b, ["Total", *[None] * 4, 2]]), id="totals"),
         pytest.param(lambda a, b: workbook([[None, *row] for row in (HEADER, a, b)]), id="a margin"),
         pytest.param(
             lambda a, b: replaced(workbook([HEADER, a, b]), rb'ref="A1:E3"', b'ref="A1:E2"'),
@@ -111,7 +112,7 @@ def blank(repo):
 )
 def test_a_saved_workbook_gives_the_clean_ones_result(repo, save):
     decision = repo.put({"qa.xlsx": save(*rows(repo))}).verify("qa.xlsx")
-    assert (states(decision), codes(decision)) == (SAVED, {"obligation-failed"})
+    assert (states(decision), [one.code for one in decision.findings]) == (SAVED, ["obligation-failed"])
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ def _items(table: Table, document: Document) -> Iterator[Item]:
     own = {i: name for i, name in enumerate(table.header.cells) if i not in known.values() and not is_first}
     for row, written in table.records(names):
         cells = {key: text for key, cell in written.items() if (text := _bare(cell))}
-        if _is_note(cells):
+        if _is_note(cells, document.rules):
             continue
         try:
             for key in ("status", "date"):
@@ -154,10 +154,12 @@ def _fact_name(title: str) -> str:
     return title if re.fullmatch(r"[a-z][\w.-]*", title) else heading(title)
 
 
-def _is_note(cells: Mapping[str, str]) -> bool:
+def _is_note(cells: Mapping[str, str], rules: int) -> bool:
     """A section's heading or a line of totals, which claims nothing."""
     is_blank = cells.keys().isdisjoint(("status", "commit", "by", "date"))
-    return is_blank and not _OBLIGATION.fullmatch(cells.get("obligation", ""))
+    name = cells.get("obligation", "")
+    is_total = rules >= 2 and name.casefold().rstrip(":") in ("total", "totals", "sum", "合计", "总计")
+    return is_blank and (is_total or not _OBLIGATION.fullmatch(name))
 
 
 def _result(cells: Mapping[str, str], line: int, folder: Path) -> Result:
