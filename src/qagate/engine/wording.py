@@ -89,6 +89,7 @@ def run_command(case: Case | CheckCase, suites: tuple[str, ...], cell: Pairs = (
 
 
 def run_again(case: Case, group: Group) -> str:
-    if command := run_command(case, runnable(case, [group.suite])):
-        return command
-    return "run these tests again on the candidate"
+    suites = runnable(case, [group.suite])
+    cells = (cell for name in suites for cell in case.setup.policy.suites[name].matrix.cells)
+    cell = next((cell for cell in cells if set(cell) <= set(group.place[1])), ())
+    return run_command(case, suites, cell) or "run these tests again on this code"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from qagate.model.decision import Decision
 from qagate.model.values import PASSES
 from qagate.text.lines import Line, Span, table
+from qagate.views.causes import blocking_obligations
 
 ANY_LEVEL = "any level"
 
@@ -36,14 +37,15 @@ def proven_table(decision: Decision) -> ProvenTable:
     totals: Counter[tuple[str, str]] = Counter()
     proven: Counter[tuple[str, str]] = Counter()
     not_applicable: Counter[tuple[str, str]] = Counter()
-    short = set()
+    short, blocking = set(), blocking_obligations(decision)
     for obligation in decision.obligations:
         level = "|".join(obligation.levels) or ANY_LEVEL
         cell = priorities[obligation.scenario], levels.setdefault(level.casefold(), level)
         totals[cell] += 1
-        proven[cell] += obligation.state in ("passed", "flaky")
+        blocks = obligation.id in blocking
+        proven[cell] += obligation.state in ("passed", "flaky") and not blocks
         not_applicable[cell] += obligation.state == "not_applicable"
-        if obligation.required and obligation.state not in PASSES:
+        if blocks or (obligation.required and obligation.state not in PASSES):
             short.add(cell)
     rows: dict[str, dict[str, Share]] = {priority: {} for priority in decision.priorities}
     for cell, total in totals.items():

@@ -8,8 +8,9 @@ from qagate.model.finding import Effect, Finding
 from qagate.model.values import plural
 from qagate.render.proven import proven_lines
 from qagate.text.lines import BLANK, Line, Span, aside, labelled, line, plain, spaced
+from qagate.views.causes import Cause, cause_count, causes
 from qagate.views.paths import FindingPath, Paths
-from qagate.views.phrases import counts_text, left_out_notes, summary
+from qagate.views.phrases import consequences_text, counts_text, left_out_notes, summary
 
 MARKS: dict[str, Span] = {
     "block": ("✗ ", "bold red"),
@@ -31,9 +32,9 @@ def render(decision: Decision) -> str:
 def report(decision: Decision) -> Iterator[Line]:
     yield headline(decision)
     paths = Paths(decision, most=2)
-    for finding in decision.having("block")[:_PATHS_SHOWN]:
+    for cause in causes(decision, "block")[:_PATHS_SHOWN]:
         yield BLANK
-        yield from path_lines(paths.finding(finding))
+        yield from path_lines(paths.cause(cause))
     sections = [_brief(decision, "block", _PATHS_SHOWN), _brief(decision, "warn"), _brief(decision, "waived")]
     for section in (*sections, *figure_sections(decision), proven_lines(decision), _footer(decision)):
         if section:
@@ -65,10 +66,16 @@ def one_line(finding: Finding) -> Line:
     return Line((MARKS[finding.effect],), body)
 
 
+def _cause_line(cause: Cause) -> Line:
+    lead, body = one_line(cause.lead)
+    also = consequences_text(cause)
+    return Line(lead, (*body, aside(also and f"also {also}")))
+
+
 def _brief(decision: Decision, effect: Effect, skipped: int = 0) -> list[Line]:
-    shown = decision.having(effect)[skipped : skipped + _LINES_SHOWN]
-    lines = list(map(one_line, shown))
-    if (rest := decision.count(effect) - skipped - len(shown)) > 0:
+    shown = causes(decision, effect)[skipped : skipped + _LINES_SHOWN]
+    lines = list(map(_cause_line, shown))
+    if (rest := cause_count(decision, effect) - skipped - len(shown)) > 0:
         lines.append(line((f"  and {plural(rest, _NOUNS[effect])}", "dim")))
     return lines
 

@@ -7,7 +7,8 @@ from qagate.model.codes import is_about
 from qagate.model.decision import Decision, Evidence, Obligation, ScenarioRecord
 from qagate.model.finding import Effect, Finding
 from qagate.model.values import plural, some_of
-from qagate.views.phrases import evidence_text, reason_text, waiver_text
+from qagate.views.causes import Cause
+from qagate.views.phrases import consequences_text, evidence_text, reason_text, waiver_text
 
 _MESSAGE_LINES = 6
 
@@ -42,6 +43,15 @@ class Paths:
 
     def obligation_of(self, finding: Finding) -> Obligation | None:
         return self.obligations.get(finding.subject) if is_about(finding, "obligation") else None
+
+    def cause(self, cause: Cause) -> FindingPath:
+        """The path of its first finding, with what follows from that and every fix."""
+        path = self.finding(cause.lead)
+        if len(cause.findings) == 1 and not cause.left_out:
+            return path
+        fixes = [Step("" if index else "next", fix, stress="advice") for index, fix in enumerate(cause.fixes)]
+        also = Step("also", consequences_text(cause), stress="minor")
+        return path._replace(steps=[*path.steps[:-1], also, *fixes])
 
     def finding(self, finding: Finding) -> FindingPath:
         if obligation := self.obligation_of(finding):

@@ -1,12 +1,13 @@
 """How a decision is put into words, the same in every format."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from qagate.checks.kind import figures_in
 from qagate.model.decision import Decision, Evidence, Reason, WaiverRecord
 from qagate.model.values import DAY, pairs, pairs_text, parse_time, plural, some_of
 from qagate.text.globs import id_matcher
 from qagate.text.words import IdFinder
+from qagate.views.causes import Cause, blocking_obligations, cause_count
 
 _DID = {
     "passed": "passed",
@@ -20,23 +21,33 @@ _DID = {
 def summary(decision: Decision) -> list[str]:
     """What stands beside the verdict."""
     candidate = decision.candidate
-    has_checks = any(not kind.has_optional_files for kind, _ in figures_in(decision))
-    parts = [decision.gate if decision.policy or has_checks else "no policy"]
+    parts = ["no policy" if decision.gate == "default" and not decision.policy else decision.gate]
     if decision.slice:
         parts.append(f"slice {decision.slice} only")
     if candidate.commit:
         parts.append(candidate.commit[:7] + (" with uncommitted edits" if candidate.dirty else ""))
     if required := [scenario for scenario in decision.scenarios if scenario.required_by]:
-        proven = sum(scenario.proven for scenario in required)
+        blocking = blocking_obligations(decision)
+        blocked = {one.scenario for one in decision.obligations if one.id in blocking}
+        proven = sum(scenario.proven and scenario.id not in blocked for scenario in required)
         parts.append(f"{proven:,} of {plural(len(required), 'required scenario')} proven")
     found = [
-        plural(decision.count("block"), "blocker"),
-        plural(decision.count("warn"), "warning"),
+        plural(cause_count(decision, "block"), "blocker"),
+        plural(cause_count(decision, "warn"), "warning"),
         f"{decision.count('waived'):,} waived",
     ]
     if shown := [text for text in found if not text.startswith("0 ")]:
         parts.append(", ".join(shown))
     return parts
+
+
+def consequences_text(cause: Cause) -> str:
+    """The findings that follow from a cause's first: `suite-missing (unit, e2e), no-results`."""
+    subjects = defaultdict(list)
+    for finding in cause.findings[1:]:
+        subjects[finding.code].append(finding.subject)
+    parts = [code if code == "no-results" else f"{code} ({some_of(own)})" for code, own in subjects.items()]
+    return ", ".join(parts) + (f", and {cause.left_out:,} more" if cause.left_out else "")
 
 
 def counts_text(decision: Decision) -> str:

@@ -7,7 +7,7 @@ from functools import cache
 from qagate.engine.case import Case
 from qagate.engine.group import Group, Place, digests_of
 from qagate.engine.request import Input
-from qagate.engine.wording import run_again, runnable
+from qagate.engine.wording import run_again, run_command, runnable
 from qagate.model.finding import Finding
 from qagate.model.values import plural
 
@@ -79,8 +79,12 @@ def _finding(case: Case, source: Input, stale: _Stale, only_stale: bool) -> Find
         message = f"{what} failed, and no fresh run has replaced that: {shortfall.why}"
     else:
         number = sum(len(own) for _, own in stale)
-        message = f"{plural(number, 'result')} {'is' if number == 1 else 'are'} stale: {shortfall.why}"
-    if group.common.run and validity.stale:
+        lost = f"{plural(number, 'result')} {'is' if number == 1 else 'are'} stale"
+        is_change = shortfall.why.endswith("changed since")
+        message = f"{shortfall.why} the tests ran, so {lost}" if is_change else f"{lost}: {shortfall.why}"
+    # A run of the whole suite replaces its old results. If one has not, they are of tests that it lacks.
+    is_left_to_run = run_command(case, runnable(case, [group.suite])) and group.suite not in case.fresh_suites
+    if group.common.run and validity.stale and not is_left_to_run:
         fix += "; if those tests are gone, `qagate prune` archives their runs"
     return Finding(
         code="evidence-stale",

@@ -1,0 +1,105 @@
+"""Findings with one cause, taken together. A decision keeps every finding; a reader wants each cause once."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from qagate.model.codes import code_named, is_about
+from qagate.model.decision import Decision
+from qagate.model.finding import Effect, Finding
+
+_STALE = ("evidence-stale", "obligation-stale")
+
+
+class Cause(NamedTuple):
+    """The first of its findings says what happened, and the others follow from that."""
+
+    findings: tuple[Finding, ...]
+    # Like findings that the decision only counted.
+    left_out: int = 0
+
+    @property
+    def lead(self) -> Finding:
+        return self.findings[0]
+
+    @property
+    def fixes(self) -> list[str]:
+        """All that it takes, each once: one change may leave several suites to run."""
+        commands = [one.fix for one in self.findings if _is_closed_by_command(one)]
+        return list(dict.fromkeys([self.lead.fix, *commands]))
+
+
+def causes(decision: Decision, effect: Effect) -> list[Cause]:
+    """In the decision's order. Each finding with this effect is in exactly one."""
+    groups = _grouped(decision.having(effect))
+    left_out = [0] * len(groups)
+    for code, number in decision.left_out.get(effect, {}).items():
+        holders = [index for index, group in enumerate(groups) if any(one.code == code for one in group)]
+        if len(holders) == 1:
+            left_out[holders[0]] += number
+    return [Cause(tuple(group), number) for group, number in zip(groups, left_out, strict=True)]
+
+
+def cause_count(decision: Decision, effect: Effect) -> int:
+    """A finding that was left out, and that no cause accounts for, counts as a cause of its own."""
+    found = causes(decision, effect)
+    return len(found) + decision.count(effect) - sum(len(one.findings) + one.left_out for one in found)
+
+
+def blocking_obligations(decision: Decision) -> set[str]:
+    """Their ids. One may block though its state is a pass, as a flaky one does under `flaky: block`."""
+    ids = {one.subject for one in decision.having("block") if is_about(one, "obligation")}
+    if counted := decision.left_out.get("block"):
+        required = (one for one in decision.obligations if one.required)
+        ids.update(one.id for one in required if f"obligation-{one.state.replace('_', '-')}" in counted)
+    return ids
+
+
+def _grouped(findings: Sequence[Finding]) -> list[list[Finding]]:
+    groups: list[list[Finding]] = []
+    by_key: dict[Hashable, list[Finding]] = {}
+    # What is stale comes first, since it may be why something is missing.
+    for finding in sorted(findings, key=lambda one: one.code not in _STALE):
+        keys = _keys(finding)
+        group = next((by_key[key] for key in (*keys, *_suites_to_run(finding)) if key in by_key), None)
+        if group is None and finding.code == "no-results":
+            group = next((one for one in groups if _explains_no_pass(one[0])), None)
+        if group is None:
+            groups.append(group := [])
+        group.append(finding)
+        # A stale suite explains whatever else is waiting for that suite to run.
+        for key in (*keys, *(finding.suites if finding.code in _STALE else ())):
+            by_key.setdefault(key, group)
+    order = {id(finding): index for index, finding in enumerate(findings)}
+    return sorted(groups, key=lambda group: order[id(group[0])])
+
+
+def _keys(finding: Finding) -> list[Hashable]:
+    """Two findings that share one of these have one cause. A waived finding stands with its own waiver."""
+    if finding.effect == "waived":
+        return []
+    keys: list[Hashable] = []
+    if _is_closed_by_command(finding):
+        if finding.code in _STALE:
+            # With no file to name, the message ends with why: an age, or a commit that git lacks.
+            keys.append(("stale", finding.files or finding.message.rpartition("stale: ")[2]))
+        keys.append(("command", finding.fix))
+    if is_about(finding, "obligation"):
+        # The message names the test, which may stand for many scenarios.
+        keys.append((finding.code, finding.message, finding.fix))
+    if finding.code in ("run-incomplete", "run-failed") and finding.sources:
+        keys.append(("run", finding.sources))
+    return keys
+
+
+def _suites_to_run(finding: Finding) -> tuple[str, ...]:
+    return finding.suites if finding.effect != "waived" and _is_closed_by_command(finding) else ()
+
+
+def _is_closed_by_command(finding: Finding) -> bool:
+    is_command = finding.fix.startswith("qagate run ") and ";" not in finding.fix
+    return is_command and code_named(finding.code).closed_by_running
+
+
+def _explains_no_pass(finding: Finding) -> bool:
+    code = code_named(finding.code)
+    return code.closed_by_running or code.about in ("input", "run", "test", "obligation")

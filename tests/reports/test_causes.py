@@ -1,0 +1,78 @@
+"""One cause is one blocker, and two causes are two."""
+
+import pytest
+from engine.memory import FakeWorld, judge, run
+from gate.rows import OLD, bad, ok
+
+from qagate.render import text
+from qagate.views.causes import cause_count, causes
+
+SUITES = {"suites": {"unit": {"command": "pytest"}, "lint": {"command": "ruff check"}}}
+UNIT, BOTH = {"gate": {"suites": ["unit"]}} | SUITES, {"gate": {"suites": ["unit", "lint"]}} | SUITES
+LINT = {"suite": "lint", "command": "ruff check"}
+
+
+def bumped(rows, **configuration):
+    return judge(rows, FakeWorld({OLD: {"pyproject.toml": "0"}}), **configuration)
+
+
+@pytest.mark.parametrize(
+    ("rows", "configuration", "expected"),
+    [
+        pytest.param(
+            run("r", ok("a"), commit=OLD),
+            UNIT,
+            [("evidence-stale", ["qagate run unit"])],
+            id="a change since the tests ran",
+        ),
+        pytest.param(
+            [*run("r", ok("a"), commit=OLD), *run("l", ok("b"), commit=OLD, **LINT)],
+            BOTH,
+            [("evidence-stale", ["qagate run unit", "qagate run lint"])],
+            id="one change leaves two suites to run",
+        ),
+        pytest.param(
+            run("r", ok("a"), commit=OLD),
+            BOTH,
+            [("evidence-stale", ["qagate run unit"]), ("suite-missing", ["qagate run lint"])],
+            id="a suite that never ran is another cause",
+        ),
+        pytest.param(
+            run("r", ok("a", scenario="A-1"), ok("b", scenario="A-2"), commit=OLD),
+            UNIT | {"scenarios": {"A-1": {}, "A-2": {}}},
+            [("obligation-stale", ["qagate run unit"])],
+            id="a change under a catalog",
+        ),
+    ],
+)
+def test_each_cause_has_its_commands(rows, configuration, expected):
+    decision = bumped(rows, **configuration)
+    found = causes(decision, "block")
+    assert [(cause.lead.code, cause.fixes) for cause in found] == expected
+    assert sum(len(cause.findings) for cause in found) == decision.count("block") > len(found)
+
+
+def test_two_failures_are_two_causes_whatever_they_say():
+    decision = judge(run("r", bad("a", message="no"), bad("b", message="no"), end={"exit_code": 1}))
+    assert [cause.lead.subject for cause in causes(decision, "block")] == ["a", "b"]
+
+
+def test_a_flood_with_one_cause_is_one_blocker():
+    names = [f"A-{number}" for number in range(1010)]
+    rows = run("r", *(ok(f"t{name}", scenario=name) for name in names), commit=OLD)
+    decision = bumped(rows, scenarios={name: {} for name in names}, **UNIT)
+    assert (bool(decision.left_out), cause_count(decision, "block")) == (True, 1)
+
+
+def test_a_version_bump_names_the_file_and_the_command():
+    shown = text.render(bumped(run("r", ok("a"), commit=OLD), **UNIT))
+    assert "· 1 blocker\n" in shown
+    assert "pyproject.toml has changed since the tests ran" in shown
+    assert "  next         qagate run unit\n" in shown
+
+
+def test_what_blocks_is_not_shown_as_proven():
+    rows = [ok("a", scenario="A-1", status="flaky"), ok("b", scenario="A-2")]
+    shown = text.render(judge(rows, scenarios={"A-1": {}, "A-2": {}}, gate={"flaky": "block"}))
+    assert "1 of 2 required scenarios proven" in shown
+    assert "1/2 ✗" in shown
