@@ -5,12 +5,13 @@ A round trip through a YAML library would re-indent, re-quote and re-wrap the wh
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from ruamel.yaml import events
 
 from qagate.config.yaml_tree import read_events
+from qagate.model.deferred import dataclass
 
 Entry = Mapping[str, Any]
 

@@ -5,9 +5,9 @@ numbers, expand aliases without limit, and crash the process on deep nesting.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
+from qagate.model.deferred import dataclass
 from qagate.model.errors import InputError
 from qagate.model.limits import NESTING, YAML_NODES
 from qagate.model.location import Location

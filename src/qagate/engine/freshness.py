@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache, cached_property
 from typing import NamedTuple
 
 from qagate.engine.suite_paths import Claims
 from qagate.engine.world import EntryChanges, FileChange, Source, World
+from qagate.model.deferred import dataclass
 from qagate.model.setup import Setup
 from qagate.model.values import some_of
 from qagate.text.patterns import PatternIndex, matcher

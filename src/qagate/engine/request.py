@@ -1,11 +1,12 @@
 """What the engine is given to judge."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from qagate.engine.world import run_of
 from qagate.model.decision import Basis, Candidate
+from qagate.model.deferred import dataclass
 from qagate.model.finding import Finding
 from qagate.model.policy import Gate
 from qagate.model.records import FoldedItem, Record, Run

@@ -1,10 +1,11 @@
 """One run with all that the ledger says of it, and what it counts as: whole, partial or voided."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from qagate.engine.group import Place
 from qagate.engine.request import Input
 from qagate.engine.world import PastRun, RunKey, Source, source_of
+from qagate.model.deferred import dataclass
 from qagate.model.location import Location
 from qagate.model.policy import Policy
 from qagate.model.records import Artifact, CheckRecord, End, FoldedResults, Run, Void

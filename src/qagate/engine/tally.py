@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import NamedTuple
 
 from qagate.engine.asks import NOTHING_ASKED, AskedOfPass, AskIndex
@@ -12,6 +12,7 @@ from qagate.engine.request import Input, Request
 from qagate.engine.run_tally import RunTally
 from qagate.model.catalog import Catalog
 from qagate.model.decision import RULES_REVISION
+from qagate.model.deferred import dataclass
 from qagate.model.limits import LIKE_FINDINGS, MESSAGE_CHARS
 from qagate.model.location import Location
 from qagate.model.records import (

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from typing import Annotated, Any
 
+from qagate.model.deferred import dataclass
 from qagate.model.facts import Expectation, parse_expectation
 from qagate.model.fields import (
     SCALAR,

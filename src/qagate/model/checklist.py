@@ -1,10 +1,11 @@
 """What is left to prove, one obligation at a time."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from qagate.model.decision import State
+from qagate.model.deferred import dataclass
 
 # The columns of the sheet that testers fill in. Programs may go by position, so new ones come last.
 COLUMNS = (

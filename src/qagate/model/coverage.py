@@ -1,11 +1,11 @@
 """The `coverage` kind: its check, its record, its figures and its codes."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal, cast
 
 from typing_extensions import TypedDict
 
 from qagate.model.check import Check
+from qagate.model.deferred import dataclass
 from qagate.model.fields import Name, Names, Parsed
 from qagate.model.finding import Code
 from qagate.model.records import CheckRecord, PastRecord

@@ -4,13 +4,14 @@ Saved decisions must open in every later version, so a new field always has a de
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 import orjson
 
 from qagate.model.comparison import ComparisonFigures
 from qagate.model.coverage import CoverageFigures
+from qagate.model.deferred import dataclass
 from qagate.model.evals import EvalFigures
 from qagate.model.finding import Effect, Finding
 from qagate.model.location import Location

@@ -1,8 +1,8 @@
 """Known defects."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
+from qagate.model.deferred import dataclass
 from qagate.model.fields import Name, Names, Section, one_of
 
 SEVERITIES = ("blocker", "critical", "major", "minor")

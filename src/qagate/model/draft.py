@@ -1,9 +1,10 @@
 """Proposed additions to the catalog and the waivers. They have no effect until a person confirms them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Annotated, Any
 
 from qagate.model.catalog import RISK_LEVELS
+from qagate.model.deferred import dataclass
 from qagate.model.fields import Name, Names, Section, Version, one_of
 
 

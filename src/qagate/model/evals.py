@@ -6,13 +6,14 @@ minus its baseline. A field that is not required may be absent from a stored dec
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from typing import Annotated, Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
 from qagate.model.arms import FRACTION, Increase, check_baseline, parse_fraction
 from qagate.model.check import Check, NamedFile
+from qagate.model.deferred import dataclass
 from qagate.model.errors import InputError
 from qagate.model.fields import Name, Names, Parsed, Section, at_least, parse_name
 from qagate.model.finding import Code

@@ -1,8 +1,8 @@
 """One thing that a rule found, and what is known of every finding with its code."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from qagate.model.deferred import dataclass
 from qagate.model.location import Location
 
 Effect = Literal["block", "warn", "waived"]

@@ -2,12 +2,12 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, get_args
 
 from typing_extensions import TypedDict
 
+from qagate.model.deferred import dataclass
 from qagate.model.errors import InputError, nearest
 from qagate.model.location import Location
 from qagate.model.values import some_of

@@ -1,9 +1,9 @@
 """What a change touches, and what it leaves to prove."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from qagate.model.decision import Candidate, State
+from qagate.model.deferred import dataclass
 
 
 @dataclass(frozen=True, slots=True)

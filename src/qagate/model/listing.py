@@ -1,8 +1,7 @@
 """The tests, as `qagate tests` lists them."""
 
-from dataclasses import dataclass
-
 from qagate.model.decision import State
+from qagate.model.deferred import dataclass
 
 
 @dataclass(frozen=True, slots=True)

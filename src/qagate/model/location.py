@@ -1,6 +1,6 @@
 """A place in a file."""
 
-from dataclasses import dataclass
+from qagate.model.deferred import dataclass
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,13 +1,14 @@
 """The `logs` kind: its check, the policy's `log_formats`, its figures and its codes."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, NotRequired, get_args
 
 from typing_extensions import TypedDict
 
 from qagate.model.check import Check
+from qagate.model.deferred import dataclass
 from qagate.model.errors import nearest
 from qagate.model.fields import (
     SCALAR,

@@ -1,13 +1,13 @@
 """The `measures` kind: its check, its record, its figures and its codes."""
 
 import re
-from dataclasses import dataclass
 from typing import Annotated, NotRequired
 
 from typing_extensions import TypedDict
 
 from qagate.model.arms import Increase, check_baseline
 from qagate.model.check import Check
+from qagate.model.deferred import dataclass
 from qagate.model.fields import Name, Names, Parsed, at_least
 from qagate.model.finding import Code
 from qagate.model.records import CheckRecord

@@ -1,7 +1,9 @@
 """The question put to the gate."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from qagate.model.deferred import dataclass
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,6 @@
 """The policy, as `qagate.yaml` states it."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from qagate.checks.registry import KINDS, RECORD_TYPES, Registration
@@ -8,6 +8,7 @@ from qagate.model.catalog import RISK_LEVELS
 from qagate.model.check import Check
 from qagate.model.coverage import CoverageCheck
 from qagate.model.defects import Severity
+from qagate.model.deferred import dataclass
 from qagate.model.evals import EvalCheck
 from qagate.model.fields import Duration, Many, Name, Names, Parsed, Section, Version, at_least, one_of
 from qagate.model.logs import LogCheck, LogFormat

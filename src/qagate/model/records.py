@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import ClassVar, Literal
 
 from qagate.model.check import FixedChecks
+from qagate.model.deferred import dataclass
 from qagate.model.values import Scalar, Status
 
 # A check's record as plain data, which a bundle can hold.

@@ -1,8 +1,9 @@
 """Rules over a catalog, as a policy states them."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from qagate.model.catalog import ASK_KEYS, Asks, ManualField, TestsField
+from qagate.model.deferred import dataclass
 from qagate.model.fields import Names, Section
 from qagate.model.matrix import NO_MATRIX, MatrixField
 from qagate.model.values import pairs_text

@@ -1,11 +1,11 @@
 """The `scans` kind: its check, its figures and its codes."""
 
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from typing_extensions import TypedDict
 
 from qagate.model.check import Check
+from qagate.model.deferred import dataclass
 from qagate.model.fields import Name, one_of
 from qagate.model.finding import Code
 

@@ -1,12 +1,13 @@
 """Everything that a project's configuration files say, read and checked."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 
 from qagate.model.catalog import Catalog
 from qagate.model.check import FixedChecks
 from qagate.model.defects import Defect
+from qagate.model.deferred import dataclass
 from qagate.model.location import Location
 from qagate.model.policy import BUILT_IN, Policy
 from qagate.model.waivers import Waiver

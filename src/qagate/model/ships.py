@@ -1,9 +1,9 @@
 """The files that ship: each must have been built from the candidate, and be the one that was tested."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from qagate.model.check import Check
+from qagate.model.deferred import dataclass
 from qagate.model.fields import SCALAR, Parsed, parse_name
 from qagate.model.finding import Code
 

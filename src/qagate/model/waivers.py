@@ -1,10 +1,10 @@
 """Exceptions that someone has granted, for a reason and until a date."""
 
 import re
-from dataclasses import dataclass
 from datetime import date
 from typing import Annotated
 
+from qagate.model.deferred import dataclass
 from qagate.model.fields import Name, Parsed, Section
 from qagate.model.values import DAY, parse_object_id, parse_time
 

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache, cached_property
 from itertools import groupby
 from pathlib import Path
@@ -17,6 +17,7 @@ from qagate.adapters import registry, unclaimed
 from qagate.adapters.base import Adapter
 from qagate.adapters.document import Document
 from qagate.checks.registry import KINDS
+from qagate.model.deferred import dataclass
 from qagate.model.errors import Unreadable
 from qagate.world.discovery import expand, walk
 from qagate.world.workspace import Workspace

@@ -1,7 +1,6 @@
 """A project, opened: its workspace, its configuration and the gate that was asked for."""
 
 import os
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from qagate.adapters.document import Opener, open_plainly
 from qagate.config.setup import load_setup
 from qagate.engine.demand import required
 from qagate.engine.request import Base
+from qagate.model.deferred import dataclass
 from qagate.model.errors import InputError, nearest
 from qagate.model.options import Options
 from qagate.model.policy import Gate

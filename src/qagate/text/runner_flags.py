@@ -1,8 +1,10 @@
 """The flags of the runners that qagate knows: which take a value, and which choose among the tests."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
+
+from qagate.model.deferred import dataclass
 
 
 class Effect(Enum):

@@ -7,7 +7,6 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ import orjson
 
 from qagate.adapters.ledger.batching import Batcher
 from qagate.adapters.ledger.types import to_record
+from qagate.model.deferred import dataclass
 from qagate.model.limits import LARGEST, LINE_BYTES, MIB
 from qagate.model.records import (
     Batch,

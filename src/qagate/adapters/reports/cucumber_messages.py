@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import count
 from typing import NamedTuple, TypeVar
 
@@ -22,6 +22,7 @@ from qagate.adapters.reports.shapes import (
     text,
     texts,
 )
+from qagate.model.deferred import dataclass
 from qagate.model.errors import Unreadable
 from qagate.model.records import Item, Notice, Result
 from qagate.model.values import plural

@@ -3,7 +3,6 @@
 import html
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
@@ -11,6 +10,7 @@ from qagate.adapters.reports.common import Labels, count, iso_time, message, out
 from qagate.adapters.reports.namesakes import Namesakes
 from qagate.adapters.reports.shapes import file_name, test_id
 from qagate.adapters.reports.xml_stream import Attributes, XmlReader, root_tag
+from qagate.model.deferred import dataclass
 from qagate.model.records import Item, Result
 from qagate.model.values import Status
 

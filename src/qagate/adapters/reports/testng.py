@@ -4,7 +4,6 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
@@ -12,6 +11,7 @@ from qagate.adapters.reports.common import Labels, count, iso_time, outcome, sec
 from qagate.adapters.reports.namesakes import Namesakes
 from qagate.adapters.reports.shapes import test_id
 from qagate.adapters.reports.xml_stream import Attributes, XmlReader, root_tag
+from qagate.model.deferred import dataclass
 from qagate.model.records import Item, Result
 from qagate.model.values import Status
 
