@@ -4,7 +4,7 @@ import pytest
 from gate.rows import NEW, OLD, bad, configure, found, job, judge, ok, skip
 from harness import ago, codes, states
 
-from qagate.model.limits import LIKE_FINDINGS, TESTS_PER_OBLIGATION
+from qagate.model.limits import BRIEF_FINDINGS, LIKE_FINDINGS, TESTS_PER_OBLIGATION
 
 NA = {"status": "not_applicable", "reason": "no screen"}
 LINUX, MAC = {"env": {"os": "linux"}}, {"env": {"os": "mac"}}
@@ -345,3 +345,30 @@ def test_a_decision_stays_small_and_says_what_it_left_out(folder):
     assert (obligation.tests[0], len(obligation.tests)) == ("worst", TESTS_PER_OBLIGATION)
     assert obligation.tests_left_out == 81 - TESTS_PER_OBLIGATION
     assert (decision.left_out, decision.count("block")) == ({"block": {"test-failed": 20}}, many + 1)
+
+
+def test_findings_past_the_limit_are_kept_in_brief_up_to_a_second_limit(folder):
+    many = LIKE_FINDINGS + BRIEF_FINDINGS + 3
+    decision = judge(folder, [ok("p"), *(bad(f"f{n}", message=f"no {n}\nsecond") for n in range(many))])
+    assert (len(decision.findings), decision.count("block")) == (LIKE_FINDINGS, many)
+    assert len({one.subject for one in decision.findings + decision.left_out_briefs}) == many - 3
+    assert decision.findings[0].test_message == "no 0\nsecond"
+    last = decision.left_out_briefs[-1]
+    assert (last.message, last.test_message) == (f"failed: no {many - 4}", None)
+
+
+TRACEBACK = "Traceback (most recent call last):\n  File a.py\n    f()\n"
+
+
+@pytest.mark.parametrize(
+    ("message", "heading"),
+    [
+        pytest.param("expected 1\n  at a.js\nError: other", "expected 1", id="the first line"),
+        pytest.param(f"{TRACEBACK}a.Bad: no\nmore: words", "a.Bad: no", id="a traceback's exception"),
+        pytest.param(f"{TRACEBACK}KeyError: 1\n\nThen:\n\n{TRACEBACK}Stop", "Stop", id="the last of a chain"),
+        pytest.param(TRACEBACK, "Traceback (most recent call last):", id="no exception"),
+    ],
+)
+def test_a_failure_is_headed_by_its_error(folder, message, heading):
+    (finding,) = judge(folder, [ok("p"), bad("f", message=message)]).findings
+    assert (finding.message, finding.test_message) == (f"failed: {heading}", message.strip())

@@ -55,6 +55,7 @@ def decision_of(case: Case) -> Decision:
         suites_left_out=tuple(sorted(case.results.suites_left_out)),
         findings=findings.kept(),
         left_out=findings.left_out(),
+        left_out_briefs=findings.briefs(),
         priorities=case.setup.policy.priorities,
         scenarios=tuple(_scenarios(case)),
         obligations=tuple(retained.obligations),

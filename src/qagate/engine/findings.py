@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal
 
 from qagate.model.codes import CODES
 from qagate.model.finding import Effect, Finding
-from qagate.model.limits import LIKE_FINDINGS
+from qagate.model.limits import BRIEF_FINDINGS, LIKE_FINDINGS
 
 _EFFECTS = ("block", "warn", "waived")
 _CODES = {code: index for index, code in enumerate(CODES)}
@@ -17,6 +18,7 @@ _CODES["no-results"] = len(_CODES)
 class Findings:
     def __init__(self) -> None:
         self._kept: list[Finding] = []
+        self._briefs: list[Finding] = []
         self._totals: Counter[tuple[Effect, str]] = Counter()
         self._left_out: Counter[tuple[Effect, str]] = Counter()
 
@@ -26,8 +28,10 @@ class Findings:
             self._totals[kind] += 1
             if self._totals[kind] <= LIKE_FINDINGS:
                 self._kept.append(finding)
-            else:
-                self._left_out[kind] += 1
+                continue
+            self._left_out[kind] += 1
+            if len(self._briefs) < BRIEF_FINDINGS:
+                self._briefs.append(replace(finding, timeline=(), test_message=None))
 
     def count_only(self, code: str, number: int, effect: Effect = "block") -> None:
         """Findings that were too many to make."""
@@ -39,10 +43,17 @@ class Findings:
         return "BLOCK" if any(effect == "block" for effect, _ in (*self._totals, *self._left_out)) else "PASS"
 
     def kept(self) -> tuple[Finding, ...]:
-        return tuple(sorted(self._kept, key=lambda f: (_EFFECTS.index(f.effect), _CODES[f.code])))
+        return _in_order(self._kept)
+
+    def briefs(self) -> tuple[Finding, ...]:
+        return _in_order(self._briefs)
 
     def left_out(self) -> dict[str, dict[str, int]]:
         by_effect: dict[str, dict[str, int]] = {}
         for (effect, code), number in sorted(self._left_out.items()):
             by_effect.setdefault(effect, {})[code] = number
         return by_effect
+
+
+def _in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=lambda f: (_EFFECTS.index(f.effect), _CODES[f.code])))

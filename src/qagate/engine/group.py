@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from qagate.engine.links import Link
 from qagate.engine.request import Input
-from qagate.model.limits import LIKE_FINDINGS
+from qagate.model.limits import BRIEF_FINDINGS, LIKE_FINDINGS
 from qagate.model.location import Location
 from qagate.model.records import Result
 from qagate.model.values import Pairs, pairs
@@ -66,7 +66,8 @@ class Group:
         ):
             start = len(self)
             # Every artifact is checked, but only so many messages can ever be shown.
-            end = start + len(lines) if common.artifacts else min(start + len(lines), LIKE_FINDINGS)
+            most = LIKE_FINDINGS if common.defects else LIKE_FINDINGS + BRIEF_FINDINGS
+            end = start + len(lines) if common.artifacts else min(start + len(lines), most)
             self.details.update(dict.fromkeys(range(start, end), common))
         package = self.input.package_of(common.run)
         self.digests.fromlist(

@@ -279,6 +279,8 @@ class Decision:
     findings: tuple[Finding, ...] = ()
     # By effect, then by code.
     left_out: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    # The first of those that `left_out` counts, with no timeline or test message.
+    left_out_briefs: tuple[Finding, ...] = ()
     priorities: tuple[str, ...] = ()
     scenarios: tuple[ScenarioRecord, ...] = ()
     obligations: tuple[Obligation, ...] = ()

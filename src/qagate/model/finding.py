@@ -49,3 +49,5 @@ class Finding:
     timeline: tuple[Moment, ...] = ()
     # For a waived finding, the index of its waiver among the decision's.
     waiver: int | None = None
+    # All that a test said, where no obligation's evidence holds it. `message` has only its headline.
+    test_message: str | None = None

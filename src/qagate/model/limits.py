@@ -20,6 +20,8 @@ SHARDS = 10_000
 # What a decision keeps. It always says how much it left out.
 TESTS_PER_OBLIGATION = 50
 LIKE_FINDINGS = 1000
+# Of the findings past that, so many in all are kept in brief.
+BRIEF_FINDINGS = 10_000
 MESSAGE_CHARS = 2000
 
 

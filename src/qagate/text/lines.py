@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
@@ -12,6 +13,7 @@ Span = tuple[str, str]
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # GitHub Actions, Azure Pipelines and TeamCity obey lines like these.
 _CI_COMMAND = re.compile(r"#(?=#\w*\[)|^\s*:(?=:)")
+_EXCEPTION = re.compile(r"[\w.<>]+(: |$)")
 
 
 class Line(NamedTuple):
@@ -54,6 +56,16 @@ def clean(text: str) -> str:
     if text.isprintable():
         return text
     return _UNSAFE.sub(lambda found: " " if found[0] in "\n\r\t" else ascii(found[0])[1:-1], text)
+
+
+def error_line(message: str) -> str:
+    """The line that says what went wrong: the first or, in a Python traceback, the last exception's."""
+    lines = message.splitlines()
+    if lines[0].endswith("Traceback (most recent call last):"):
+        # An exception stands at the margin, straight after its indented frames.
+        raised = [one for above, one in pairwise(lines) if above.startswith("  ") and _EXCEPTION.match(one)]
+        return raised[-1] if raised else lines[0]
+    return lines[0]
 
 
 def inert(text: str) -> str:

@@ -10,11 +10,12 @@ EFFECTS: tuple[Effect, ...] = ("block", "warn", "waived")
 
 
 class Effects:
-    def __init__(self, decision: Decision, most: int) -> None:
+    def __init__(self, decision: Decision, most: int, *, whole: bool = False) -> None:
         self._left_out = decision.left_out
-        self.paths = Paths(decision, most)
+        self.paths = Paths(decision, most, whole=whole)
         self._findings: dict[str, list[Finding]] = defaultdict(list)
-        for finding in sorted(decision.findings, key=lambda one: EFFECTS.index(one.effect)):
+        findings = (*decision.findings, *decision.left_out_briefs)
+        for finding in sorted(findings, key=lambda one: EFFECTS.index(one.effect)):
             if obligation := self.paths.obligation_of(finding):
                 self._findings[obligation.id].append(finding)
 

@@ -34,10 +34,10 @@ class FindingPath(NamedTuple):
 
 
 class Paths:
-    """`most` is how many tests and places each path shows."""
+    """`most` is how many tests and places each path shows. With `whole`, a message is one step, uncut."""
 
-    def __init__(self, decision: Decision, most: int) -> None:
-        self._decision, self._most = decision, most
+    def __init__(self, decision: Decision, most: int, *, whole: bool = False) -> None:
+        self._decision, self._most, self._whole = decision, most, whole
         self.scenarios = {scenario.id: scenario for scenario in decision.scenarios}
         self.obligations = {obligation.id: obligation for obligation in decision.obligations}
 
@@ -78,6 +78,8 @@ class Paths:
         places = [str(source) for source in finding.sources]
         if places not in ([], [finding.subject]):
             yield Step("where", some_of(places, self._most))
+        if self._whole and finding.test_message:
+            yield Step("it said", finding.test_message)
         for index, moment in enumerate(finding.timeline):
             text = f"{'>' if moment.at_fault else ' '} {moment.line or '':>5}  {moment.summary}"
             yield Step("" if index else "log", text, moment.time or "", "cause" if moment.at_fault else None)
@@ -114,13 +116,20 @@ class Paths:
         yield Step(
             "evidence", evidence_text(self._decision, evidence), str(self._decision.source_of(evidence))
         )
-        said = [text for text in (evidence.message or "").splitlines() if text.strip()]
-        for index, text in enumerate(said[: min(self._most, _MESSAGE_LINES)]):
-            yield Step("" if index else "it said", text[:300])
+        if evidence.message:
+            yield from self._said(evidence.message)
         for artifact in evidence.artifacts[: self._most]:
             yield Step("artifact", artifact.path)
         if evidence.note:
             yield Step("but", evidence.note, stress="cause")
+
+    def _said(self, message: str) -> Iterator[Step]:
+        if self._whole:
+            yield Step("it said", message)
+            return
+        said = [text for text in message.splitlines() if text.strip()]
+        for index, text in enumerate(said[: min(self._most, _MESSAGE_LINES)]):
+            yield Step("" if index else "it said", text[:300])
 
     def _ending(self, finding: Finding) -> Step:
         if finding.waiver is None:

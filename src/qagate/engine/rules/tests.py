@@ -82,6 +82,7 @@ def _finding(case: Case, code: str, effect: Effect, outcome: Outcome, what: str,
         sources=sources(outcome.refs),
         scenarios=tuple(sorted({name for group in groups for name in case.ids(group)})),
         suites=runnable(case, [group.suite for group in groups]),
+        test_message=case.message(outcome.group, outcome.refs[0].position),
     )
 
 
