@@ -53,6 +53,7 @@ def test_ids_in_names(text, ids):
 def test_the_quick_filter_never_hides_a_link(texts):
     finder = IdFinder(IDS)
     assert {index for index, text in enumerate(texts) if finder.find(text)} <= set(finder.likely(texts))
+    assert finder.find_in_each(texts) == {n: ids for n, ids in enumerate(map(finder.find, texts)) if ids}
 
 
 @pytest.mark.parametrize(

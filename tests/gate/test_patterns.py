@@ -1,6 +1,8 @@
 """Source patterns mean what they do in a .gitignore, anchored at the root."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from qagate.text.patterns import PatternIndex, matcher, unmatched
 
@@ -37,4 +39,21 @@ def test_patterns_that_match_nothing():
         "docs/*.txt",
         "doc",
         "zzz/",
+    )
+
+
+PARTS = ["a", "b", "ab", "*", "**", "?", "/", "/", "[ab]", " ", "."]
+
+
+@given(st.lists(st.sampled_from(PARTS), min_size=1, max_size=6).map("".join))
+def test_patterns_that_share_a_prefix_match_as_each_does_alone(rest):
+    paths = sorted(
+        f"{top}{path}" for top in ("", "src/") for path in ("a", "ab.b", "b/a", "b/ab/a", "b/b/a b", "x/a/b")
+    )
+    patterns = [f"{top}{end}" for top in ("**/", "src/*") for end in (rest, *(f"m{n}/" for n in range(9)))]
+    index = PatternIndex({pattern: (pattern,) for pattern in patterns})
+    for path in paths:
+        assert index.owners(path) == sorted(one for one in patterns if matcher((one,))(path))
+    assert unmatched(patterns, paths) == tuple(
+        one for one in patterns if not any(map(matcher((one,)), paths))
     )

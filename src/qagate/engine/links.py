@@ -50,10 +50,7 @@ class Linker:
         """What each of some test ids links to, by index; those that link to nothing are left out."""
         if not self._everything:
             return {}
-        found = {}
-        for index in self._ids.likely(tests):
-            if keys := self._ids.find(tests[index]):
-                found[index] = self._resolve(frozenset(keys))
+        found = {index: self._resolve(keys) for index, keys in self._ids.find_in_each(tests).items()}
         for index in self._globs.likely(tests):
             if links := frozenset(self._globs.find(tests[index])):
                 named = found.get(index, NOTHING)

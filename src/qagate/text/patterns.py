@@ -2,11 +2,15 @@
 
 import re
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 
+from qagate.text.anchors import AnchorIndex
+
 Matcher = Callable[[str], bool]
+# With more patterns than this, a prefix such as that of `src/**/cart/*.py` does not tell them apart.
+_MOST_FOR_A_PREFIX = 8
 
 
 @cache
@@ -22,8 +26,15 @@ def matcher(patterns: tuple[str, ...]) -> Matcher:
     return PathSpec.from_lines("gitignore", map(_anchored, patterns), backend="simple").match_file
 
 
-def unmatched(patterns: Iterable[str], sorted_paths: Sequence[str]) -> tuple[str, ...]:
-    return tuple(pattern for pattern in patterns if not _matches_any(pattern, sorted_paths))
+def unmatched(patterns: Sequence[str], sorted_paths: Sequence[str]) -> tuple[str, ...]:
+    left = _crowded(patterns)
+    others = {one for one in patterns if one not in left and not _matches_any(one, sorted_paths)}
+    index = AnchorIndex((_pieces(pattern), pattern) for pattern in left)
+    for path in sorted_paths:
+        if not left:
+            break
+        left -= {one for one in index.candidates(f"/{path}/") if one in left and matcher((one,))(path)}
+    return tuple(pattern for pattern in patterns if pattern in left or pattern in others)
 
 
 class PatternIndex:
@@ -31,15 +42,33 @@ class PatternIndex:
 
     def __init__(self, patterns: Mapping[str, tuple[str, ...]]) -> None:
         self._patterns = patterns
+        owned = [(one, owner) for owner, own in patterns.items() for one in own if not one.startswith("!")]
+        crowded = _crowded(pattern for pattern, _ in owned)
+        self._by_piece = AnchorIndex((_pieces(one), owner) for one, owner in owned if one in crowded)
+        self._has_crowd = bool(crowded)
         self._by_prefix: dict[str, list[str]] = defaultdict(list)
-        for owner, own in patterns.items():
-            for prefix in {_prefix(pattern) for pattern in own if not pattern.startswith("!")}:
-                self._by_prefix[prefix].append(owner)
+        for pattern, owner in owned:
+            if pattern not in crowded:
+                self._by_prefix[_prefix(pattern)].append(owner)
         self._lengths = sorted({len(prefix) for prefix in self._by_prefix})
 
     def owners(self, path: str) -> list[str]:
         likely = {owner for length in self._lengths for owner in self._by_prefix.get(path[:length], ())}
+        if self._has_crowd:
+            likely.update(self._by_piece.candidates(f"/{path}/"))
         return sorted(owner for owner in likely if matcher(self._patterns[owner])(path))
+
+
+def _crowded(patterns: Iterable[str]) -> set[str]:
+    prefixes = {pattern: _prefix(pattern) for pattern in patterns}
+    sharing = Counter(prefixes.values())
+    return {pattern for pattern, prefix in prefixes.items() if sharing[prefix] > _MOST_FOR_A_PREFIX}
+
+
+def _pieces(pattern: str) -> list[str]:
+    """What every path that the pattern matches holds, if it is written between slashes."""
+    plain = re.split(r"[\[\\]", _bare(pattern), maxsplit=1)[0]
+    return re.split(r"[*?]|//+", plain.rstrip())
 
 
 def _matches_any(pattern: str, sorted_paths: Sequence[str]) -> bool:
@@ -61,6 +90,7 @@ def _anchored(pattern: str) -> str:
     return f"!/{_bare(pattern[1:])}" if pattern.startswith("!") else f"/{_bare(pattern)}"
 
 
+@cache
 def _prefix(pattern: str) -> str:
     """What every path that the pattern matches starts with."""
     return re.split(r"[*?\[\\]", _bare(pattern), maxsplit=1)[0]

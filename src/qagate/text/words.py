@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import compress
+from functools import lru_cache
+from itertools import chain, compress
 
 from qagate.text.trie import any_of
 
@@ -13,6 +14,7 @@ _SHAPE_WORDS = re.compile(r"A?a+|0+|A+(?!a)|x+|::|\[")
 _NOT_IN_WORDS = bytes(code for code in range(128) if not chr(code).isalnum() and code != 0)
 # Up to this many substring searches are quicker than one regular expression.
 _QUICKER_ONE_BY_ONE = 16
+_TEXTS_AT_ONCE = 2000
 
 
 def words(text: str) -> list[str]:
@@ -46,6 +48,7 @@ class IdFinder:
         starts = {cut[0] + "".join(cut[1:])[:1] for cut in self._keys}
         self._hint = re.compile(any_of(start[:24] for start in starts)).search
         self._few_starts = starts if len(starts) <= _QUICKER_ONE_BY_ONE else None
+        self._in_part = lru_cache(maxsize=20_000)(lambda part: frozenset(self.find(part)))
 
     def find(self, text: str) -> set[str]:
         """The keys of the ids in a text. An id inside a longer one that matches is not found."""
@@ -59,6 +62,23 @@ class IdFinder:
                     found |= keys
                     reach = end
                     break
+        return found
+
+    def find_in_each(self, texts: Sequence[str]) -> dict[int, frozenset[str]]:
+        """What `find` gives for each text that holds an id, by index.
+
+        Many tests share a module or a function, so each such part is cut into words only once.
+        """
+        found: dict[int, frozenset[str]] = {}
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            indexes = [start + index for index in self.likely(texts[start : start + _TEXTS_AT_ONCE])]
+            cut = [texts[index].replace("[", "::").split("::") for index in indexes]
+            parts = list(set(chain.from_iterable(cut)))
+            held = {parts[at]: keys for at in self.likely(parts) if (keys := self._in_part(parts[at]))}
+            for index, own in zip(indexes, cut, strict=True):
+                for part in own:
+                    if part in held:
+                        found[index] = found[index] | held[part] if index in found else held[part]
         return found
 
     def likely(self, texts: Sequence[str]) -> Iterable[int]:
