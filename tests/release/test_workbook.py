@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 import openpyxl
 import pytest
-from harness import codes, states
+from harness import states
 
 from qagate.config.catalog import parse_catalog
 from qagate.config.defects import parse_defects

@@ -254,6 +254,11 @@ def _conftest_in(trace: TracebackType | None, config: pytest.Config) -> str | No
     return None
 
 
+def _both_ends(text: str) -> str:
+    half = _MESSAGE_CHARS // 2
+    return text if len(text) <= _MESSAGE_CHARS else f"{text[:half]}\n[… cut …]\n{text[-half:]}"
+
+
 def _about(report: pytest.CollectReport | pytest.TestReport) -> dict[str, Any]:
     detail: Any = report.longrepr
     crash = getattr(detail, "reprcrash", None)
@@ -261,7 +266,7 @@ def _about(report: pytest.CollectReport | pytest.TestReport) -> dict[str, Any]:
     fields = {
         "nodeid": _test_id(report.nodeid),
         "outcome": report.outcome,
-        "longrepr": str(text)[:_MESSAGE_CHARS],
+        "longrepr": _both_ends(str(text)),
     }
     if hasattr(report, "wasxfail"):
         fields["wasxfail"] = report.wasxfail

@@ -66,6 +66,10 @@ class CheckKind(ABC, Generic[C, F]):
     def is_baseline(self, check: C, record: CheckRecord) -> bool:
         """Whether the check uses this record though it is about other code. `prune` keeps such a record."""
 
+    def summary(self, figures: F) -> list[str]:
+        """What stands under the verdict, beside the kind's key: a short line for each thing judged."""
+        return []
+
     def annotations(self, figures: F) -> Iterable[Annotation]:
         """What a code host should show beside the source, though it is no finding."""
         return ()

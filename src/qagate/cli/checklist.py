@@ -42,7 +42,7 @@ def checklist(
         Option("--format", help="How to print the list; csv and xlsx are sheets for testers to fill in."),
     ] = "text",
 ) -> None:
-    """List the obligations that are still open, and what closes each."""
+    """List what the catalog's scenarios still need, and how to supply it."""
 
     if interactive and shown_as != "text":
         raise InputError(f"--interactive prints no {shown_as}", fix="leave out --format")
@@ -63,7 +63,7 @@ def checklist(
     decision = verify(project)
     if not decision.scenarios:
         fix = "name one under `catalog` in qagate.yaml; `qagate init` starts both"
-        raise InputError("there is no catalog, so there are no obligations to list", fix=fix)
+        raise InputError("there is no catalog, so there is nothing to list", fix=fix)
     items = lists.checklist(decision, everything=everything)
     if interactive:
         Walk(project, commit, by, ledger).through([item for item in items if item.manual])

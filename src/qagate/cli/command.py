@@ -1,14 +1,14 @@
-"""What every command does beyond typer's own: a plain usage line, and no flag with an empty value."""
+"""What every command does beyond typer's own: plain usage and errors, examples, and no empty flag."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import typer
-from typer.core import TyperArgument, TyperCommand, TyperOption
+from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
-from qagate.model.errors import InputError
-from qagate.project.canaries import known_or_nearest
-from qagate.text.secrets import redact
+from qagate.cli.examples import write_examples
+from qagate.model.errors import InputError, nearest
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 # Notes on a manual result, where an empty one plainly means none.
@@ -19,12 +19,8 @@ class Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         for word in args:
             refuse_nul(word, "an argument")
-        try:
+        with _usage_errors(ctx):
             rest = super().parse_args(ctx, args)
-        except typer.TyperException as error:
-            # typer prints this one itself, and it may quote what was typed.
-            error.message = redact(error.message, known_or_nearest())
-            raise
         if not ctx.resilient_parsing:
             for param in self.params:
                 if isinstance(param, TyperOption) and param.opts[0] not in _MAY_BE_EMPTY:
@@ -35,10 +31,49 @@ class Command(TyperCommand):
         """typer would write a required argument as {NAME}, which reads as a choice."""
         return ["[OPTIONS]", *(_usage(param) for param in self.params if isinstance(param, TyperArgument))]
 
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        super().format_epilog(ctx, formatter)
+        write_examples(self.name, formatter)
+
+
+class CommandGroup(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        with _usage_errors(ctx):
+            return super().parse_args(ctx, args)
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        names = self.list_commands(ctx)
+        if args[0] not in names and not args[0].startswith("-") and not ctx.resilient_parsing:
+            raise InputError(f"there is no command `{args[0]}`", fix=nearest(args[0], names))
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        with _usage_errors(ctx):
+            return super().invoke(ctx)
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        super().format_epilog(ctx, formatter)
+        write_examples(self.name, formatter)
+
 
 class App(typer.Typer):
     def command(self, name: str | None = None, **options: Any) -> Callable[[_Function], _Function]:
         return super().command(name, **{"cls": Command, **options})
+
+
+@contextmanager
+def _usage_errors(ctx: Any) -> Iterator[None]:
+    """typer would print its own errors in another style than qagate's, and with no secret redacted."""
+    try:
+        yield
+    except typer.TyperException as error:
+        # A bare `qagate` prints its help by way of an error. typer does not export the class.
+        if type(error).__name__ == "NoArgsIsHelpError":
+            raise
+        close = getattr(error, "possibilities", None)
+        cause = (error.message if close else error.format_message()).rstrip(".")
+        fix = f"did you mean `{close[0]}`?" if close else f"see `{ctx.command_path} --help`"
+        raise InputError(cause[:1].lower() + cause[1:], fix=fix) from None
 
 
 def refuse_empty(value: object, name: str) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypeVar
 import typer
 from typer import Option
 
-from qagate.cli.command import App
+from qagate.cli.command import App, CommandGroup
 from qagate.model.errors import InputError
 
 T = TypeVar("T")
@@ -15,13 +15,15 @@ Policy = Annotated[
     str | None, Option(metavar="FILE", help="The policy, in place of the nearest qagate.yaml.")
 ]
 Gate = Annotated[str | None, Option(metavar="NAME", help="The policy's gate to use, in place of its first.")]
-Commit = Annotated[str | None, Option(metavar="REF", help="The candidate, in place of the files on disk.")]
+Commit = Annotated[
+    str | None, Option(metavar="REF", help="The commit to judge, in place of the files on disk.")
+]
 Since = Annotated[
     str | None, Option(metavar="REF", help="The last release, from which the change is measured.")
 ]
 Base = Annotated[
     str | None,
-    Option(metavar="REF", help="Compare with where the candidate left this branch, as a pull request does."),
+    Option(metavar="REF", help="Compare with where this code left this branch, as a pull request does."),
 ]
 NoPast = Annotated[bool, Option("--no-past", help="Leave out the archive, and the runs that `sync` fetched.")]
 Slice = Annotated[
@@ -49,7 +51,7 @@ Format = Annotated[Literal["text", "json"], Option("--format", help="How to prin
 
 def new_app() -> typer.Typer:
     """Each command's module has one of these, named `app`."""
-    return App(add_completion=False, rich_markup_mode=None, no_args_is_help=True)
+    return App(cls=CommandGroup, add_completion=False, rich_markup_mode=None, no_args_is_help=True)
 
 
 def assignments(items: Iterable[str] | None, flag: str) -> dict[str, str]:

@@ -9,30 +9,29 @@ from itertools import takewhile
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
 
 from qagate import __version__
 from qagate.adapters.memory import is_out_of_memory, last_read
-from qagate.cli.command import refuse_nul
+from qagate.cli.command import CommandGroup, refuse_nul
 from qagate.cli.console import say
-from qagate.model.errors import InputError, nearest
+from qagate.model.errors import InputError
 from qagate.project import canaries
 from qagate.world.workspace import Workspace
 
 # Each is the module of its name in this package, which is imported only if that command is run.
 GROUPS = {
-    "Judge": ("verify", "explain", "validate"),
-    "Collect": ("run", "import", "record", "checklist", "void", "prune"),
+    "Every day": ("run", "verify", "explain"),
+    "Set up": ("init", "validate", "hook", "adapters", "schema"),
+    "Collect": ("import", "record", "checklist", "void", "prune"),
     "Examine": ("tests", "evals", "audit", "impact", "confirm", "graph", "history"),
     "Keep": ("sync", "seal", "replay"),
     "Automate": ("auto", "approve", "watch", "mcp"),
-    "Set up": ("init", "hook", "adapters", "schema"),
 }
 COMMANDS = [name for names in GROUPS.values() for name in names]
 CANNOT_JUDGE, BUG = 2, 3
 
 
-class LazyGroup(TyperGroup):
+class LazyGroup(CommandGroup):
     def list_commands(self, ctx: Any) -> list[str]:
         return COMMANDS
 
@@ -44,10 +43,11 @@ class LazyGroup(TyperGroup):
         command.name = cmd_name
         return command
 
-    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
-            raise InputError(f"there is no command `{args[0]}`", fix=nearest(args[0], COMMANDS))
-        return super().resolve_command(ctx, args)
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """The commands come first, since they are what a newcomer is looking for."""
+        self.format_commands(ctx, formatter)
+        with formatter.section("Options"):
+            formatter.write_dl([row for one in self.get_params(ctx) if (row := one.get_help_record(ctx))])
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for title, names in GROUPS.items():

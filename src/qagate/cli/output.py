@@ -39,10 +39,14 @@ def outputs(items: Iterable[str] | None) -> list[tuple[str, Path]]:
     return found
 
 
-def conclude(decision: Decision, shown_as: str, files: list[tuple[str, Path]], *, save: bool) -> NoReturn:
+def conclude(
+    decision: Decision, shown_as: str, files: list[tuple[str, Path]], *, save: bool, quiet: bool = False
+) -> NoReturn:
     if save:
         keep(decision)
-    if shown_as == "text":
+    if quiet:
+        console.show([text.headline(decision)], is_redacted=True)
+    elif shown_as == "text":
         console.show(text.report(decision), is_redacted=True)
         if os.environ.get("GITHUB_ACTIONS") == "true":
             tell_github(decision)

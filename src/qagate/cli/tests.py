@@ -19,7 +19,7 @@ app = flags.new_app()
 @app.command("tests")
 def list_tests(
     glob: Annotated[str | None, Argument(metavar="GLOB", help="Only the tests whose ids match.")] = None,
-    failed: Annotated[bool, Option("--failed", help="Only those that failed on the candidate.")] = False,
+    failed: Annotated[bool, Option("--failed", help="Only those that failed on this code.")] = False,
     skipped: Annotated[bool, Option("--skipped", help="Only those that were skipped.")] = False,
     flaky: Annotated[bool, Option("--flaky", help="Only those that have flaked, the worst first.")] = False,
     unlinked: Annotated[bool, Option("--unlinked", help="Only those that prove no scenario.")] = False,

@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from qagate.cli import console, flags, output
 from qagate.commands import verify as command
+from qagate.model.errors import InputError
 from qagate.model.options import Options
 from qagate.model.values import parse_time
 from qagate.project.opening import open_project
@@ -42,6 +43,7 @@ def verify(
     no_git: Annotated[bool, Option("--no-git", help="Ask git nothing.")] = False,
     no_past: flags.NoPast = False,
     no_save: output.NoSave = False,
+    quiet: Annotated[bool, Option("--quiet", "-q", help="Print only the verdict's line.")] = False,
     shown_as: output.DecisionFormat = "text",
     out: output.Out = None,
 ) -> None:
@@ -63,7 +65,12 @@ def verify(
         no_git=no_git,
         no_past=no_past,
     )
+    if quiet and shown_as != "text":
+        raise InputError(
+            f"--quiet prints one line of text, and --format asks for {shown_as}",
+            fix=f"leave one out, or write the decision to a file with --out {shown_as}=PATH",
+        )
     files = output.outputs(out)
     clock = flags.parsed(now, parse_time, "--now")
     decision = command.verify(open_project(options, opener=console.open_with_progress), clock)
-    output.conclude(decision, shown_as, files, save=not no_save)
+    output.conclude(decision, shown_as, files, save=not no_save, quiet=quiet)

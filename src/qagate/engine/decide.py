@@ -1,13 +1,12 @@
 """From a request to a decision. The same request and the same answers give the same bytes."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from qagate.engine.case import Case
 from qagate.engine.checks import JudgeOf
+from qagate.engine.counts import counts_of_tests, is_exit_status, result_counts
 from qagate.engine.findings import Findings
-from qagate.engine.group import Group
 from qagate.engine.manual_records import manual_records
 from qagate.engine.request import Request
 from qagate.engine.retained import Retained
@@ -16,7 +15,6 @@ from qagate.engine.rules.runs import untrusted_runs
 from qagate.engine.rules.waivers import idle_waivers
 from qagate.engine.world import World
 from qagate.model.decision import (
-    Counts,
     CriterionRecord,
     Decision,
     DefectRecord,
@@ -48,10 +46,9 @@ def decision_of(case: Case) -> Decision:
         policy=request.basis.files[0] if request.basis.files else None,
         inputs=tuple(_inputs(request)),
         passed_over=request.passed_over,
-        counts=_counts(case, case.results.everything),
-        commands=_counts(
-            case, (g for g in case.results.everything if (run := case.results.run_of(g)) and run.is_exit_only)
-        ),
+        counts=result_counts(case, case.results.everything),
+        test_counts=counts_of_tests(case),
+        commands=result_counts(case, (one for one in case.results.everything if is_exit_status(case, one))),
         suites_left_out=tuple(sorted(case.results.suites_left_out)),
         findings=findings.kept(),
         left_out=findings.left_out(),
@@ -99,14 +96,6 @@ def _inputs(request: Request) -> list[InputRecord]:
     read = (*request.check_inputs, *request.inputs)
     found = {one.path: InputRecord(one.path, one.format, one.sha256) for one in read}
     return [found[path] for path in sorted(found)]
-
-
-def _counts(case: Case, groups: Iterable[Group]) -> Counts:
-    counts: Counter[str] = Counter()
-    for group in groups:
-        if group.counted and case.results.is_current(group):
-            counts[group.common.status.replace("not_applicable", "skipped")] += len(group)
-    return Counts(**counts)
 
 
 def _scenarios(case: Case) -> Iterator[ScenarioRecord]:

@@ -13,7 +13,7 @@ from qagate.engine.run_tally import RunTally
 from qagate.model.catalog import Catalog
 from qagate.model.decision import RULES_REVISION
 from qagate.model.deferred import dataclass
-from qagate.model.limits import LIKE_FINDINGS, MESSAGE_CHARS
+from qagate.model.limits import LIKE_FINDINGS, RAW_MESSAGE_CHARS
 from qagate.model.location import Location
 from qagate.model.records import (
     Batch,
@@ -31,6 +31,7 @@ from qagate.model.records import (
 from qagate.model.setup import Setup
 from qagate.model.values import PASSES, pairs
 from qagate.model.waivers import QUARANTINE
+from qagate.text.words import shortened
 
 _TEST_IDS_KEPT = 20_000
 
@@ -210,8 +211,7 @@ class _InputFold:
         self._input.fill(common)
         self._count(common, len(lines))
         if common.message:
-            # Twice what is shown, so that no secret is cut in half before it is redacted.
-            common.message = common.message[: 2 * MESSAGE_CHARS]
+            common.message = shortened(common.message, RAW_MESSAGE_CHARS)
         if common.run:
             run = self._tally.runs[common.run]
             run.has_tested |= common.status != "skipped"

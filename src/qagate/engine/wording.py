@@ -48,7 +48,8 @@ def from_the_past(case: Case, outcome: Outcome) -> str:
 def failure_fix(case: Case, outcome: Outcome) -> str:
     if outcome.group.common.by:
         return "fix the fault and test the new build; if the result was a slip, record it again with --reason"
-    fix = "fix the fault or the test, and run it again on the new code"
+    rerun = suite_command(case, outcome.group)
+    fix = "fix the fault or the test, and " + (f"then `{rerun}`" if rerun else "run it again on the new code")
     results, refs = case.results, [(ref.seen.group, ref.position) for ref in outcome.refs]
     if all(results.is_voided(group) for group, _ in refs):
         return f"voiding its run is not a pass: {run_again(case, outcome.group)}"
@@ -89,8 +90,18 @@ def run_command(case: Case | CheckCase, suites: tuple[str, ...], cell: Pairs = (
     return shlex.join(["qagate", "run", name, *flags]) + (f" (where {pairs_text(rest)})" if rest else "")
 
 
+def run_gate(case: Case) -> str | None:
+    """How to run the first of the gate's suites, or else of the policy's."""
+    return run_command(case, tuple(case.gate.suites or case.setup.policy.suites))
+
+
 def run_again(case: Case, group: Group) -> str:
+    return suite_command(case, group) or "run these tests again on this code"
+
+
+def suite_command(case: Case, group: Group) -> str | None:
+    """How to run the suite that gave these results, in their cell of its matrix."""
     suites = runnable(case, [group.suite])
     cells = (cell for name in suites for cell in case.setup.policy.suites[name].matrix.cells)
     cell = next((cell for cell in cells if set(cell) <= set(group.place[1])), ())
-    return run_command(case, suites, cell) or "run these tests again on this code"
+    return run_command(case, suites, cell)

@@ -272,6 +272,8 @@ class Decision:
     inputs: tuple[InputRecord, ...] = ()
     passed_over: tuple[str, ...] = ()
     counts: Counts = field(default_factory=Counts)
+    # Each test once, where `counts` has each of its results. Null in a decision from before 0.2.
+    test_counts: Counts | None = None
     # Those of the counts that are only a command's exit status, from a run in which no tests were seen.
     commands: Counts = field(default_factory=Counts)
     # The suites whose runs `other_suites: ignore` left out.

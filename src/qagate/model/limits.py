@@ -22,7 +22,9 @@ TESTS_PER_OBLIGATION = 50
 LIKE_FINDINGS = 1000
 # Of the findings past that, so many in all are kept in brief.
 BRIEF_FINDINGS = 10_000
-MESSAGE_CHARS = 2000
+MESSAGE_CHARS = 4000
+# Of a message that has yet to be redacted. A secret that this cuts in half lies in what is cut later.
+RAW_MESSAGE_CHARS = 3 * MESSAGE_CHARS
 
 
 # Of a count, a cost or a duration. It keeps every sum finite and within what JSON readers take.

@@ -9,7 +9,7 @@ from qagate.model.finding import Code
 
 CODES = (
     Code("build-missing", "A `ships` pattern matches no file.", closed_by_running=True),
-    Code("build-unknown", "No build of the candidate produced a file that ships.", closed_by_running=True),
+    Code("build-unknown", "No build of this code produced a file that ships.", closed_by_running=True),
     Code("build-untested", "A file that ships is not the one that a suite tested.", closed_by_running=True),
 )
 

@@ -26,7 +26,7 @@ def find_since(project: Project, candidate: CandidateFiles, evidence: frozenset[
         )
     if base.commit is None:
         raise InputError(
-            f"--base: this shallow clone hides where the candidate and {base.name} part",
+            f"--base: this shallow clone hides where this code and {base.name} part",
             fix="fetch the history with `git fetch --unshallow`",
         )
     return since_of(project, base.name, base.commit)
@@ -52,17 +52,13 @@ def find_base(project: Project, candidate: CandidateFiles, evidence: frozenset[s
 def _merge_base(project: Project, candidate: CandidateFiles, name: str) -> str | None:
     other, repo = project.workspace.known_commit(name, "--base"), project.workspace.repo
     if not (repo and candidate.commit):
-        raise InputError(
-            "--base needs a candidate that git knows", fix="fetch that commit, or leave --base out"
-        )
+        raise InputError("--base needs a commit that git knows", fix="fetch that commit, or leave --base out")
     # A shallow clone hides a commit's parents from `merge-base`, though the commit itself still names them.
     if other in candidate.commit.parents:
         return other
     found = repo.ask("merge-base", other, candidate.commit.id)
     if found is None and not repo.is_shallow:
-        raise InputError(
-            f"--base: {name} and the candidate share no history", fix="name another, or use --since"
-        )
+        raise InputError(f"--base: {name} and this code share no history", fix="name another, or use --since")
     return found
 
 

@@ -9,8 +9,9 @@ from qagate.model.values import plural
 from qagate.render.proven import proven_lines
 from qagate.text.lines import BLANK, Line, Span, aside, labelled, line, plain, spaced
 from qagate.views.causes import Cause, cause_count, causes
+from qagate.views.judged import judged
 from qagate.views.paths import FindingPath, Paths
-from qagate.views.phrases import consequences_text, counts_text, left_out_notes, summary
+from qagate.views.phrases import consequences_text, left_out_notes, summary
 
 MARKS: dict[str, Span] = {
     "block": ("✗ ", "bold red"),
@@ -31,12 +32,13 @@ def render(decision: Decision) -> str:
 
 def report(decision: Decision) -> Iterator[Line]:
     yield headline(decision)
+    yield from (labelled(label, text) for label, text in judged(decision))
     paths = Paths(decision, most=2)
     for cause in causes(decision, "block")[:_PATHS_SHOWN]:
         yield BLANK
         yield from path_lines(paths.cause(cause))
     sections = [_brief(decision, "block", _PATHS_SHOWN), _brief(decision, "warn"), _brief(decision, "waived")]
-    for section in (*sections, *figure_sections(decision), proven_lines(decision), _footer(decision)):
+    for section in (*sections, *_details(decision), proven_lines(decision), _footer(decision)):
         if section:
             yield BLANK
             yield from section
@@ -89,6 +91,13 @@ def figure_sections(decision: Decision) -> Iterator[list[Line]]:
         )
 
 
+def _details(decision: Decision) -> Iterator[list[Line]]:
+    """The section of each kind that has more to say than its lines under the verdict."""
+    for registration, figures in figures_in(decision):
+        kind = load_kind(registration)
+        if len(lines := kind.lines(figures)) > len(kind.summary(figures)):
+            yield lines
+
+
 def _footer(decision: Decision) -> list[Line]:
-    notes = (line((f"{why}: {names}", "dim")) for why, names in left_out_notes(decision))
-    return [line(counts_text(decision)), *notes]
+    return [line((f"{why}: {names}", "dim")) for why, names in left_out_notes(decision)]

@@ -13,6 +13,7 @@ from qagate.model.catalog import RISK_LEVELS
 from qagate.model.decision import Decision, Evidence
 from qagate.model.limits import MESSAGE_CHARS
 from qagate.text.secrets import find_secrets, redact
+from qagate.text.words import shortened
 
 # Fields that hold qagate's own words, times and digests. A canary such as `block` or `2026` must not
 # turn one into something that no reader of a decision understands.
@@ -40,9 +41,8 @@ _FIGURE_FIELDS = frozenset(
 
 
 def excerpt(text: str, canaries: Sequence[str], most: int = MESSAGE_CHARS) -> str:
-    """The start of a text. It is redacted first, since half a secret is no longer recognised."""
-    text = redact(text, canaries).strip()
-    return text if len(text) <= most else text[: most - 1] + "…"
+    """Both ends of a text. It is redacted first, since half a secret is no longer recognised."""
+    return shortened(redact(text, canaries).strip(), most)
 
 
 def redacted(decision: Decision, canaries: Sequence[str] = ()) -> Decision:

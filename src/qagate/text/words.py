@@ -95,3 +95,12 @@ class IdFinder:
         parts = squashed.split("\0")
         everything = range(len(texts))
         return compress(everything, map(self._hint, parts)) if len(parts) == len(texts) else everything
+
+
+def shortened(text: str, most: int) -> str:
+    """A long text keeps its start and its end, where the error usually is, with the cut marked."""
+    if len(text) <= most:
+        return text
+    mark = "\n[… cut …]\n" if "\n" in text else " […] "
+    half = (most - len(mark)) // 2
+    return text[:half] + mark + text[len(text) - half :]

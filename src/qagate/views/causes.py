@@ -30,7 +30,7 @@ class Cause(NamedTuple):
 
 def causes(decision: Decision, effect: Effect) -> list[Cause]:
     """In the decision's order. Each finding with this effect is in exactly one."""
-    groups = _grouped(decision.having(effect))
+    groups = _grouped(decision.having(effect), has_no_input=not decision.inputs)
     left_out = [0] * len(groups)
     for code, number in decision.left_out.get(effect, {}).items():
         holders = [index for index, group in enumerate(groups) if any(one.code == code for one in group)]
@@ -54,12 +54,12 @@ def blocking_obligations(decision: Decision) -> set[str]:
     return ids
 
 
-def _grouped(findings: Sequence[Finding]) -> list[list[Finding]]:
+def _grouped(findings: Sequence[Finding], has_no_input: bool) -> list[list[Finding]]:
     groups: list[list[Finding]] = []
     by_key: dict[Hashable, list[Finding]] = {}
     # What is stale comes first, since it may be why something is missing.
     for finding in sorted(findings, key=lambda one: one.code not in _STALE):
-        keys = _keys(finding)
+        keys = _keys(finding, has_no_input)
         group = next((by_key[key] for key in (*keys, *_suites_to_run(finding)) if key in by_key), None)
         if group is None and finding.code == "no-results":
             group = next((one for one in groups if _explains_no_pass(one[0])), None)
@@ -73,7 +73,7 @@ def _grouped(findings: Sequence[Finding]) -> list[list[Finding]]:
     return sorted(groups, key=lambda group: order[id(group[0])])
 
 
-def _keys(finding: Finding) -> list[Hashable]:
+def _keys(finding: Finding, has_no_input: bool) -> list[Hashable]:
     """Two findings that share one of these have one cause. A waived finding stands with its own waiver."""
     if finding.effect == "waived":
         return []
@@ -83,6 +83,8 @@ def _keys(finding: Finding) -> list[Hashable]:
             # With no file to name, the message ends with why: an age, or a commit that git lacks.
             keys.append(("stale", finding.files or finding.message.rpartition("stale: ")[2]))
         keys.append(("command", finding.fix))
+        if has_no_input:
+            keys.append(("nothing ran",))
     if is_about(finding, "obligation"):
         # The message names the test, which may stand for many scenarios.
         keys.append((finding.code, finding.message, finding.fix))

@@ -70,4 +70,4 @@ def _command(obligation: Obligation, blocker: Finding | None) -> str:
         return shlex.join(["qagate", "record", obligation.scenario, "--status", "passed", *flags])
     if obligation.suites:
         return shlex.join(["qagate", "run", obligation.suites[0]])
-    return f"run the tests of {obligation.scenario} on the candidate"
+    return f"run the tests of {obligation.scenario} on this code"

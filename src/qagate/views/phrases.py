@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from qagate.model.decision import Decision, Evidence, Reason, WaiverRecord
 from qagate.model.values import DAY, pairs, pairs_text, parse_time, plural, some_of
@@ -53,9 +54,13 @@ def consequences_text(cause: Cause) -> str:
 def counts_text(decision: Decision) -> str:
     """A command's exit status is never shown as a test."""
     counts, commands = decision.counts, decision.commands
+    counts = decision.test_counts or replace(
+        counts, passed=counts.passed - commands.passed, failed=counts.failed - commands.failed
+    )
     tests = {
-        "passed": counts.passed - commands.passed,
-        "failed": counts.failed - commands.failed,
+        "passed": counts.passed,
+        # As when a waiver or a quarantine excuses them.
+        "failed without blocking" if decision.passed else "failed": counts.failed,
         "flaky": counts.flaky,
         "skipped": counts.skipped,
     }

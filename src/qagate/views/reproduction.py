@@ -25,7 +25,7 @@ def differences(then: Decision, now: Decision) -> Iterator[str]:
     yield from changed_files((*then.basis.files, *then.inputs), (*now.basis.files, *now.inputs))
     yield from changed_files(then.ships, now.ships)
     facts = (
-        ("the candidate", _candidate(then.candidate), _candidate(now.candidate)),
+        ("the commit", _candidate(then.candidate), _candidate(now.candidate)),
         ("the gate", then.gate, now.gate),
         ("the slice", then.slice, now.slice),
         ("the time", then.evaluated_at, now.evaluated_at),

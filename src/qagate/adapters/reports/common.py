@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, Self
 
-from qagate.model.limits import MESSAGE_CHARS
+from qagate.model.limits import RAW_MESSAGE_CHARS
 from qagate.model.records import Notice
 from qagate.model.values import DAY, Scalar, Status, parse_time, plural, scalar_text
+from qagate.text.words import shortened
 
 # XML cannot hold an escape byte, so it arrives as DEL.
 _COLOUR = r"[\x1b\x7f]\[[0-9;]*[A-Za-z]"
@@ -17,9 +18,9 @@ LAST_SECOND = 253_402_300_799
 
 def message(*parts: object) -> str | None:
     """The parts that are not empty, a line each, with no terminal colours."""
-    text = "\n".join(str(part)[: 8 * MESSAGE_CHARS].strip() for part in parts if part)
+    text = "\n".join(shortened(str(part), 2 * RAW_MESSAGE_CHARS).strip() for part in parts if part)
     # Longer than a decision keeps, so that a secret is redacted whole before the text is cut.
-    return re.sub(_COLOUR, "", text)[: 4 * MESSAGE_CHARS].strip() or None
+    return shortened(re.sub(_COLOUR, "", text), RAW_MESSAGE_CHARS).strip() or None
 
 
 def outcome(word: object, statuses: Mapping[str, Status], *details: object) -> tuple[Status, str | None]:

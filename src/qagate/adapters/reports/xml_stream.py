@@ -9,8 +9,9 @@ from xml.parsers import expat
 
 from qagate.adapters.document import Document
 from qagate.model.errors import Unreadable
-from qagate.model.limits import LINE_BYTES, MESSAGE_CHARS, MIB, NESTING
+from qagate.model.limits import LINE_BYTES, MIB, NESTING, RAW_MESSAGE_CHARS
 from qagate.model.records import Item
+from qagate.text.words import shortened
 
 Attributes = dict[str, str]
 
@@ -112,8 +113,7 @@ class XmlReader:
         self.start(tag, attributes)
 
     def _add_text(self, text: str) -> None:
-        if len(self._text) < 4 * MESSAGE_CHARS:
-            self._text += text
+        self._text = shortened(self._text + text, 2 * RAW_MESSAGE_CHARS)
 
     def _refuse_entity(self, name: str, *_: object) -> None:
         self.refuse(f"it declares the entity `{name}`, which no test report needs")

@@ -122,7 +122,7 @@ def hidden_base(base: Base) -> Finding:
         code="base-missing",
         effect="warn",
         subject=base.name,
-        message=f"this shallow clone hides where the candidate and {base.name} part, so nothing was compared",
+        message=f"this shallow clone hides where this code and {base.name} part, so nothing was compared",
         fix="fetch the history with `git fetch --unshallow`, or clone with `fetch-depth: 0`",
     )
 

@@ -17,7 +17,7 @@ from qagate.model.comparison import ComparedRuns, ComparisonFigures, SomeTests
 from qagate.model.finding import Finding
 from qagate.model.records import CheckRecord
 from qagate.model.values import some_of
-from qagate.text.lines import Line, labelled, line
+from qagate.text.lines import Line, aside, labelled, line
 
 _TESTS_KEPT = 1000
 # So many runs since the base are searched for the latest result of a test that is missing.
@@ -55,23 +55,15 @@ class Comparison(CheckKind[Check, ComparisonFigures]):
         return Checked((), _figures(base.name, base.commit, pairs, found), findings, notes)
 
     def lines(self, figures: ComparisonFigures) -> list[Line]:
-        rows = {
-            "removed": figures["removed"],
-            "skipped": figures["skipped"],
-            "now failing": figures["newly_failing"],
-            "was failing": figures["already_failing"],
-            "fixed": figures["fixed"],
-            "added": figures["added"],
-            "moved": figures["moved"],
-        }
-        shown = [labelled(label, _tests_text(tests)) for label, tests in rows.items() if tests["count"]]
+        shown = [labelled(label, _tests_text(tests)) for label, tests in _changes(figures).items()]
         base = figures["base"]
-        stand_ins = sorted(
-            {one["commit"][:7] for one in figures["suites"] if one["commit"] != base["commit"]}
-        )
-        at = f"as tested at {some_of(stand_ins)}" if stand_ins else base["commit"][:7]
-        heading = (f"Tests since {base['name']}", "bold"), (f"  {at}", "dim")
+        heading = (f"Tests since {base['name']}", "bold"), aside(_stand_ins(figures) or base["commit"][:7])
         return [line(*heading, "" if shown else "  no change"), *shown]
+
+    def summary(self, figures: ComparisonFigures) -> list[str]:
+        changes = ", ".join(f"{tests['count']:,} {label}" for label, tests in _changes(figures).items())
+        since = " ".join(filter(None, ["since", figures["base"]["name"], _stand_ins(figures)]))
+        return [f"{since}: {changes or 'no change'}"]
 
     def is_baseline(self, check: Check, record: CheckRecord) -> bool:
         # It reads base runs from the archive too.
@@ -169,6 +161,24 @@ def _compared(pair: Pair) -> ComparedRuns:
 def _some(tests: Iterable[SuiteTest]) -> SomeTests:
     ids = sorted({test.id for test in tests})
     return {"count": len(ids), "tests": ids[:_TESTS_KEPT]}
+
+
+def _changes(figures: ComparisonFigures) -> dict[str, SomeTests]:
+    rows = {
+        "removed": figures["removed"],
+        "skipped": figures["skipped"],
+        "now failing": figures["newly_failing"],
+        "was failing": figures["already_failing"],
+        "fixed": figures["fixed"],
+        "added": figures["added"],
+        "moved": figures["moved"],
+    }
+    return {label: tests for label, tests in rows.items() if tests["count"]}
+
+
+def _stand_ins(figures: ComparisonFigures) -> str:
+    commits = {one["commit"] for one in figures["suites"]} - {figures["base"]["commit"]}
+    return f"as tested at {some_of(sorted({commit[:7] for commit in commits}))}" if commits else ""
 
 
 def _tests_text(tests: SomeTests) -> str:

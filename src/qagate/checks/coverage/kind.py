@@ -44,6 +44,9 @@ class CoverageKind(CheckKind[CoverageCheck, _Figures]):
     def lines(self, figures: _Figures) -> list[Line]:
         return list(sections.figure_lines(figures))
 
+    def summary(self, figures: _Figures) -> list[str]:
+        return [sections.summary_text(own, name if len(figures) > 1 else "") for name, own in figures.items()]
+
     def annotations(self, figures: _Figures) -> Iterable[Annotation]:
         return sections.annotations(figures)
 

@@ -20,6 +20,14 @@ def figure_lines(figures: Mapping[str, CoverageFigures]) -> Iterator[Line]:
             yield from _details(own)
 
 
+def summary_text(own: CoverageFigures, name: str) -> str:
+    text = (name and f"{name}: ") + share_text(own["hit"], own["total"])
+    text += f", at least {own['min']:g}%" if own["min"] else ""
+    if own["changed"] and own["changed"]["total"]:
+        text += f"; of the changed lines, {changed_text(own)}"
+    return text
+
+
 def _details(own: CoverageFigures) -> Iterator[Line]:
     if changed := own["changed"]:
         yield labelled("changed", changed_text(own), _floor(own["min_changed"]))

@@ -42,7 +42,7 @@ def eval_notes(figures: EvalFigures) -> Iterator[str]:
         if arm["excluded"]:
             yield f"{label}: {plural(arm['excluded'], 'trial')} left out, as controls, not real or not listed"
         if dropped := arm.get("dropped"):
-            yield f"{label}: {plural(dropped, 'trial')} dropped, as stale, too old or without provenance"
+            yield f"{label}: {plural(dropped, 'trial')} dropped, as stale, too old or of no known commit"
         if arm["repeated"]:
             yield f"{label}: {plural(arm['repeated'], 'trial')} graded again; the least favourable counts"
     if (paired := figures.get("paired")) and paired["unpaired"]:

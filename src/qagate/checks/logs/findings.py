@@ -14,9 +14,9 @@ from qagate.checks.logs.scan import LogPass, scan
 from qagate.checks.logs.timeline import summary, timelines
 from qagate.model.codes import CODES
 from qagate.model.finding import Finding, Moment
-from qagate.model.limits import MESSAGE_CHARS
 from qagate.model.location import Location
 from qagate.model.logs import LogCheck, LogFigures
+from qagate.text.redaction import excerpt
 from qagate.text.secrets import redact
 
 # For each code, in each log. A flood of like findings is understood from its first few.
@@ -124,8 +124,8 @@ def _finding(
         code=fault.code,
         effect=fault.effect,
         subject=subject,
-        message=redact(fault.message, canaries)[:MESSAGE_CHARS],
-        fix=redact(fault.fix, canaries)[:MESSAGE_CHARS],
+        message=excerpt(fault.message, canaries),
+        fix=excerpt(fault.fix, canaries),
         sources=tuple(places[:_SOURCES]),
         timeline=timeline,
     )

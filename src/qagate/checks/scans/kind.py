@@ -37,6 +37,9 @@ class Scans(CheckKind[ScanCheck, Mapping[str, ScanFigures]]):
     def lines(self, figures: Mapping[str, ScanFigures]) -> list[Line]:
         return lines.figure_lines(figures)
 
+    def summary(self, figures: Mapping[str, ScanFigures]) -> list[str]:
+        return [lines.summary_text(name, one) for name, one in figures.items()]
+
     def is_baseline(self, check: ScanCheck, record: CheckRecord) -> bool:
         # It reads base runs from the archive too.
         return False

@@ -19,6 +19,12 @@ def figure_lines(figures: Mapping[str, ScanFigures]) -> list[Line]:
     return lines
 
 
+def summary_text(name: str, figures: ScanFigures) -> str:
+    found = counts_text(figures).replace("none", "no findings")
+    change = change_text(figures)
+    return f"{name}: {found}" + (change and f"; {change}")
+
+
 def counts_text(figures: ScanFigures) -> str:
     if not figures["tools"]:
         return "unknown: there is no fresh scan"

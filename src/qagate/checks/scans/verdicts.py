@@ -130,7 +130,7 @@ def missing_scan(
         code="scan-missing",
         subject=check.name,
         message=f"there is no fresh scan{by_whom}{why}",
-        fix=run_command(case, suites) or "scan the candidate with `qagate run --report FILE -- COMMAND`",
+        fix=run_command(case, suites) or "scan this code with `qagate run --report FILE -- COMMAND`",
         sources=(*(held.at for held in own[-1:]), *in_policy),
         suites=suites,
     )

@@ -7,6 +7,7 @@ from qagate.checks.ships.builds import Builds
 from qagate.engine.checks import CheckCase, Checked, CheckResult
 from qagate.model.records import CheckRecord
 from qagate.model.ships import ShipCheck, ShippedFile
+from qagate.model.values import some_of
 from qagate.text.lines import Line, Span, section
 
 _HASH_SHOWN = 12
@@ -33,6 +34,9 @@ class Ships(CheckKind[ShipCheck, Sequence[ShippedFile]]):
 
     def lines(self, figures: Sequence[ShippedFile]) -> list[Line]:
         return section(self.title, [_row(file) for file in figures])[1:]
+
+    def summary(self, figures: Sequence[ShippedFile]) -> list[str]:
+        return [some_of([file.path for file in figures])]
 
     def is_baseline(self, check: ShipCheck, record: CheckRecord) -> bool:
         return False

@@ -52,7 +52,7 @@ def carried_changes(case: Case) -> Iterator[Finding]:
             effect="waived",
             subject=waiver.subject,
             message=f"evidence was carried across a change to {some_of(files)}",
-            fix="run the tests again on the candidate, and remove the waiver",
+            fix="run the tests again on this code, and remove the waiver",
             sources=(at,),
             files=tuple(files),
             waiver=index,

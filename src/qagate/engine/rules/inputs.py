@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 from qagate.engine.case import Case
-from qagate.engine.wording import runnable
+from qagate.engine.wording import run_gate, runnable
 from qagate.model.codes import CODES
 from qagate.model.finding import Finding
 from qagate.model.location import Location
@@ -47,7 +47,13 @@ def notice_finding(
 
 
 def damaged_inputs(case: Case) -> Iterator[Finding]:
-    yield from map(missing_input, case.request.missing)
+    for name in case.request.missing:
+        # The ledger is absent in every fresh clone, and the first run writes it.
+        is_ledger = (
+            name.endswith(".jsonl") and not case.request.basis.options.inputs and not case.request.inputs
+        )
+        command = run_gate(case) if is_ledger else None
+        yield replace(missing_input(name), fix=command) if command else missing_input(name)
     results = case.results
     stale = {group.input for group in results.everything if results.is_stale(group)}
     stale -= {group.input for group in results.everything if not results.is_stale(group)}
@@ -77,11 +83,14 @@ def no_results(case: Case) -> Iterator[Finding]:
         return
     if not any(outcomes.any_passed() for outcomes in case.tests.values()):
         has_tests = any(group.counted for group in case.results.groups)
+        command = run_gate(case)
+        if command and case.fresh_suites:
+            command = f"get a test to run and pass, then {command}"
         yield Finding(
             code="no-results",
             subject="results",
             message="no test has a pass that counts" if has_tests else "there are no results",
-            fix="run the tests on the candidate, and give their report or ledger to `qagate verify`",
+            fix=command or "run the tests on this code, and give their report or ledger to `qagate verify`",
             sources=tuple(Location(source.path) for source in case.request.inputs[:3]),
         )
 

@@ -170,7 +170,7 @@ def _how_to_prove(case: Case, obligation: JudgedObligation, state: State) -> str
     if command:
         return command
     if state != "missing":
-        return "run its tests again on the candidate"
+        return "run its tests again on this code"
     needs = [*(f"the level {level}" for level in spec.levels[:1]), *filter(None, [pairs_text(spec.cell)])]
     return f"run a test that is named or tagged {spec.scenario.id}" + (
         f", and give it {' and '.join(needs)}" if needs else ""

@@ -7,7 +7,7 @@ from functools import cache
 from qagate.engine.case import Case
 from qagate.engine.freshness import Shortfall
 from qagate.engine.group import Group, Place, digests_of
-from qagate.engine.wording import runnable
+from qagate.engine.wording import runnable, suite_command
 from qagate.model.finding import Finding
 from qagate.model.values import PASSES, plural
 
@@ -39,12 +39,18 @@ def missing_provenance(case: Case) -> Iterator[Finding]:
             code="provenance-missing",
             subject=path,
             message=f"{_passes(groups)} cannot count: {shortfall.why}",
-            fix=shortfall.fix or "capture it with `qagate run`",
+            fix=_fix(case, groups[0], shortfall),
             sources=(groups[0].at(),),
             suites=runnable(case, [group.suite for group in groups]),
         )
     if no_provenance:
         yield _warning(case, no_provenance)
+
+
+def _fix(case: Case, group: Group, shortfall: Shortfall) -> str:
+    fix = shortfall.fix or "capture it with `qagate run`"
+    is_only_to_run = fix == "run it again" or fix.startswith("capture it")
+    return (suite_command(case, group) if is_only_to_run else None) or fix
 
 
 def _warning(case: Case, groups: list[Group]) -> Finding:

@@ -72,11 +72,13 @@ def missing_shards(case: Case) -> Iterator[Finding]:
         present = {one.run.shard[0]: one for one in _current_shards(case, shards) if one.run.shard}
         lost = [f"{index}/{total}" for index in range(1, total + 1) if index not in present]
         if lost and not _has_unsplit_run(case, suite, place):
+            command = run_command(case, runnable(case, [suite]))
             yield Finding(
                 code="run-incomplete",
                 subject=suite or "shards",
                 message=f"no fresh run{place_text(shards[0].run.level, place[1])} is shard {some_of(lost)}",
-                fix="run the shards that are missing, and give every shard's ledger to `qagate verify`",
+                fix=(f"{command} --shard {lost[0]}" if command else "run the shards that are missing")
+                + "; if they ran elsewhere, give every shard's ledger to `qagate verify`",
                 sources=tuple(
                     one.at for one in ([present[index] for index in sorted(present)] or shards)[:3]
                 ),

@@ -30,18 +30,13 @@ def untracked_sources(case: Case) -> Iterator[Finding]:
     files = sorted(set().union(*lacking.values()))
     # On disk the file is still there, as a new one is until it is added. A commit will never have it.
     blocks = bool(loaded) and case.request.basis.options.commit is not None
+    again = _again(case, next(iter(lacking)))
     if loaded:
-        message = f"tests loaded files that the candidate lacks: {some_of(loaded)}"
-        fix = (
-            "`git add` and commit them if the product needs them; "
-            "or else delete them, and run the suite again"
-        )
+        message = f"tests loaded files that are not in git: {some_of(loaded)}"
+        fix = f"`git add` and commit them if the product needs them; or else delete them, then {again}"
     else:
-        message = f"tests ran beside files that the candidate lacks: {some_of(files)}"
-        fix = (
-            "`git add` them if the product needs them; or else list them in .gitignore, "
-            "and run the suite again"
-        )
+        message = f"tests ran beside files that are not in git: {some_of(files)}"
+        fix = f"`git add` them if the product needs them; or else list them in .gitignore, then {again}"
     yield Finding(
         code="source-untracked",
         effect="block" if blocks else "warn",
@@ -98,7 +93,7 @@ def incomplete_paths(case: Case) -> Iterator[Finding]:
             subject=suite,
             message="it loaded files outside its `paths`, "
             f"which therefore matter to it too: {some_of(files)}",
-            fix="add them to the suite's `paths`, and run it again",
+            fix=f"add them to the suite's `paths`, then {_again(case, runs[files[0]])}",
             sources=(*case.setup.places("suites", suite, "paths"), runs[files[0]].at),
             files=tuple(files[:_FILES_KEPT]),
         )

@@ -15,7 +15,7 @@ from qagate.model.values import plural
 CODE = "eval-cost"
 _RECORD = (
     "record `tokens`, with `input` and `output`, on every trial and `usage` record; "
-    "`usage` supplies a trial's tokens only if it is of this code and has the gate's provenance"
+    "`usage` supplies a trial's tokens only if it is of this code and was captured as the gate asks"
 )
 
 
