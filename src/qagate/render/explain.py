@@ -43,6 +43,8 @@ def select(decision: Decision, subject: str | None) -> Selection:
     # The commonest subjects need no graph, which is slow to make for a large decision.
     if named.obligations or subject.casefold() in CODES:
         return named
+    if gone := _gone(decision, subject):
+        return Selection([], list(dict.fromkeys([*named.findings, *gone.findings])))
     graph = project(decision)
     nodes = graph.matches(subject)
     if not nodes and (checks := _checks_named(decision, subject)):
@@ -62,6 +64,26 @@ def select(decision: Decision, subject: str | None) -> Selection:
     if any(node.type == "Decision" for node in nodes):
         return select(decision, None)
     return _around(decision, graph, nodes)
+
+
+class _Gone(NamedTuple):
+    test: str
+    what: str
+    findings: list[Finding]
+
+
+def _gone(decision: Decision, subject: str) -> _Gone | None:
+    """What became of a test that ran at the base, and has no result under that id now."""
+    if not (figures := decision.comparison):
+        return None
+    names, base = _spellings(subject), figures["base"]["name"]
+    if moved := names.intersection(figures["moved"]["tests"]):
+        return _Gone(min(moved), f"ran at {base}, and has since been moved or renamed", [])
+    if removed := names.intersection(figures["removed"]["tests"]):
+        test, losses = min(removed), [one for one in decision.findings if one.code == "tests-removed"]
+        own = [one for one in losses if test == one.subject or test in one.message]
+        return _Gone(test, f"ran at {base}, and has been removed since: it has no result now", own or losses)
+    return None
 
 
 def _by_name(decision: Decision, subject: str) -> Selection:
@@ -121,6 +143,8 @@ def explanation(
     yield headline(decision)
     if nodes:
         yield from (BLANK, *map(node_line, nodes))
+    if subject and (gone := _gone(decision, subject)):
+        yield from (BLANK, line((gone.test, "bold"), f" {gone.what}"))
     if subject in CODES:
         yield from (BLANK, line((subject, "bold"), f"  {CODES[subject].meaning}"))
         if not findings:
