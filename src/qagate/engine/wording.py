@@ -11,6 +11,7 @@ from qagate.engine.run_tally import RunTally
 from qagate.model.location import Location
 from qagate.model.values import Pairs, pairs_text, plural
 from qagate.text.lines import error_line
+from qagate.text.words import shortened
 
 _SOURCES_KEPT = 10
 _HEADLINE_CHARS = 300
@@ -29,7 +30,7 @@ def place_text(level: str | None, env: Pairs) -> str:
 def said(case: Case, outcome: Outcome) -> str:
     """`: ` and the line of a result's message that says what went wrong, or nothing."""
     message = case.message(outcome.group, outcome.refs[0].position)
-    return f": {error_line(message)[:_HEADLINE_CHARS]}" if message else ""
+    return f": {shortened(error_line(message), _HEADLINE_CHARS)}" if message else ""
 
 
 def from_the_past(case: Case, outcome: Outcome) -> str:

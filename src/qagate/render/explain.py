@@ -1,6 +1,7 @@
 """The path to the verdict, or to one thing in a decision."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -151,7 +152,7 @@ def explanation(
             yield line("The decision has no such finding.")
     if links := list(_link_lines(decision, subject, obligations)):
         yield from (BLANK, *links)
-    paths = Paths(decision, most=TESTS_PER_OBLIGATION if subject else 3)
+    paths = Paths(decision, most=TESTS_PER_OBLIGATION if subject else 3, whole=subject is not None)
     for path in _paths(paths, obligations, findings):
         yield BLANK
         yield from path_lines(path)
@@ -188,6 +189,8 @@ def _paths(paths: Paths, obligations: list[Obligation], findings: list[Finding])
         if obligation := paths.obligation_of(finding):
             told.add(obligation.id)
             yield paths.obligation(obligation, finding, only_worst=False)
+        elif finding.test_message and finding.test_message in finding.message:
+            yield paths.finding(replace(finding, test_message=None))
         else:
             yield paths.finding(finding)
     for obligation in obligations:

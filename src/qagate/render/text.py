@@ -58,7 +58,9 @@ def path_lines(path: FindingPath) -> Iterator[Line]:
     title = path.title and f"  {path.title}"
     yield Line((MARKS[path.mark],), ((path.subject, "bold"), (title, ""), aside(path.tag)))
     for step in path.steps:
-        yield labelled(step.label, (step.text, _STYLES[step.stress]), aside(step.aside))
+        first, *rest = step.text.split("\n") if step.label == "it said" else [step.text]
+        yield labelled(step.label, (first, _STYLES[step.stress]), aside(step.aside))
+        yield from (labelled("", text) for text in rest)
 
 
 def one_line(finding: Finding) -> Line:

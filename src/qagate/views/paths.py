@@ -7,10 +7,12 @@ from qagate.model.codes import is_about
 from qagate.model.decision import Decision, Evidence, Obligation, ScenarioRecord
 from qagate.model.finding import Effect, Finding
 from qagate.model.values import plural, some_of
+from qagate.text.words import shortened
 from qagate.views.causes import Cause
 from qagate.views.phrases import consequences_text, evidence_text, reason_text, waiver_text
 
 _MESSAGE_LINES = 6
+_LINE_CHARS = 300
 
 
 class Step(NamedTuple):
@@ -128,8 +130,11 @@ class Paths:
             yield Step("it said", message)
             return
         said = [text for text in message.splitlines() if text.strip()]
-        for index, text in enumerate(said[: min(self._most, _MESSAGE_LINES)]):
-            yield Step("" if index else "it said", text[:300])
+        if (rest := len(said) - max(2, min(self._most, _MESSAGE_LINES))) > 1:
+            # Some runners put the error first, and others last.
+            said = [*said[: len(said) - rest - 1], f"[… {rest:,} lines cut …]", said[-1]]
+        for index, text in enumerate(said):
+            yield Step("" if index else "it said", shortened(text, _LINE_CHARS))
 
     def _ending(self, finding: Finding) -> Step:
         if finding.waiver is None:
