@@ -172,3 +172,13 @@ def test_a_voided_run_goes_with_its_void_once_it_is_stale(repo):
     repo.cli("prune", expect=0)
     assert repo.verify().passed
     assert "void" not in repo.text("run.jsonl")
+
+
+def test_a_catalog_with_no_scenario_yet_is_no_obstacle(repo):
+    files = {"catalog.yaml": {"version": 1, "scenarios": []}}
+    repo.policy(
+        None, {"suites": ["unit"]}, files=files, catalog="catalog.yaml", suites={"unit": {"command": "true"}}
+    )
+    repo.cli("run", "unit", expect=0)
+    repo.commit({"app/cart.py": "v2"})
+    assert "moved 3 lines" in repo.cli("prune", expect=0).stdout

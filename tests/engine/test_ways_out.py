@@ -233,3 +233,11 @@ def test_a_manual_failure_on_an_unknown_commit_stands_until_a_later_pass(passed_
         ok(scenario="A-1", by="a", time=passed_at),
     ]
     assert judge(rows, scenarios={"A-1": {"manual": True}}).obligations[0].state == state
+
+
+@pytest.mark.parametrize(("cause", "passed"), [(None, True), ("coverage is below its floor", False)])
+def test_a_partial_retry_answers_no_other_cause_of_an_exit_code(cause, passed):
+    first = run("r1", ok("a::x"), bad("a::y"), end={"exit_code": 1, "other_cause": cause})
+    retry = run("r2", ok("a::y"), command="pytest --lf", retries="r1")
+    decision = judge([*first, *retry], gate={"reruns": "allow"}, suites={"unit": {"command": "pytest"}})
+    assert decision.passed == passed

@@ -23,7 +23,8 @@ def test_a_new_gate_is_valid_and_blocks_on_nothing(repo, preset):
     assert start(preset, repo.path).written[0] == "qagate.yaml"
     for gate in policy_of(repo).gates:
         decision = repo.verify(gate=gate)
-        assert "no-results" in codes(decision)
+        # A check that lacks its evidence says so in place of `no-results`.
+        assert codes(decision) & {"no-results", "eval-incomplete"}
         assert not codes(decision, "warn")
 
 

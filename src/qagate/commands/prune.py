@@ -177,7 +177,7 @@ def _with_every_check(project: Project) -> Project:
         for kind in KINDS
         if not kind.follows_base
     }
-    gate = Gate(require=policy.priorities, provenance="optional", **checks)
+    gate = Gate(require=policy.priorities, suites=tuple(policy.suites), provenance="optional", **checks)
     setup = replace(project.setup, policy=replace(policy, gates={project.gate_name: gate}))
     return replace(project, setup=setup)
 

@@ -80,6 +80,10 @@ class RunTally:
         return any(end.stopped_early for end in self.ends)
 
     @property
+    def other_cause(self) -> str | None:
+        return next((end.other_cause for end in self.ends if end.other_cause), None)
+
+    @property
     def source(self) -> Source | None:
         """None unless it says exactly what it tested."""
         return source_of(self.run.commit, self.run) if self.run.commit and not self.run.dirty else None

@@ -115,7 +115,7 @@ def _unexplained_exit(case: Case, tally: RunTally, tests: set[str], scenarios: s
     if set(codes) == {1} and _is_quarantined(case, tally) and _shows_no_other_cause(tally):
         return None
     is_explained = case.has_explained_exit(tally)
-    if set(codes) == {1} and is_explained and not any(end.other_cause for end in tally.ends):
+    if set(codes) == {1} and is_explained and not tally.other_cause:
         return None
     has_cause = failed or is_explained or any(record.explains_exit for record in tally.check_records)
     suite = case.setup.policy.suites.get(tally.suite or "")
@@ -136,7 +136,7 @@ def _is_quarantined(case: Case, tally: RunTally) -> bool:
 def _shows_no_other_cause(tally: RunTally) -> bool:
     """Behind a script, something after the tests may have failed too."""
     is_direct = tally.run.provenance == "observed" and is_known_runner(words_of(tally.run.command or ""))
-    return is_direct and not any(end.other_cause for end in tally.ends)
+    return is_direct and not tally.other_cause
 
 
 def _recorded_failures(case: Case, tally: RunTally) -> list[Group]:
@@ -174,7 +174,9 @@ def _has_all_answered(case: Case, tally: RunTally) -> bool:
 
     failures = _failures(case, tally)
     answers = [is_answered(group, digest) for group in failures for digest in group.digests]
-    return case.request.rules >= 2 and can_be_retried_in_part(tally) and bool(answers) and all(answers)
+    # A test that passes again says nothing of a coverage floor that the same run missed.
+    is_all = can_be_retried_in_part(tally) and not tally.other_cause
+    return case.request.rules >= 2 and is_all and bool(answers) and all(answers)
 
 
 def _finding(case: Case, tally: RunTally, code: str, cause: str, is_made_up_for: bool) -> Finding:
@@ -200,7 +202,7 @@ def _fix(case: Case, tally: RunTally, code: str) -> str:
     if code == "run-failed" and tally.has_failure and not tally.unfinished and _left_tests_unrun(case, tally):
         return "it gave up at a failure: run it again, and let the runner go on to the tests after that"
     if code == "run-failed" and _is_quarantined(case, tally):
-        if cause := next((end.other_cause for end in tally.ends if end.other_cause), None):
+        if cause := tally.other_cause:
             return (
                 f"a quarantine excuses only its tests, and there is more: {excerpt(cause, case.canaries)}; "
                 "mend that, or, to let it through when a test fails, list 1 in the suite's `tolerate_exit`"
@@ -209,6 +211,8 @@ def _fix(case: Case, tally: RunTally, code: str) -> str:
             "a quarantine explains an exit code only for a known runner that is run directly; "
             "if that code only means that a test failed, list it in the suite's `tolerate_exit`"
         )
+    if code == "run-failed" and again and case.gate.reruns == "allow" and tally.other_cause:
+        return f"only a whole run answers it, since {excerpt(tally.other_cause, case.canaries)}: {again}"
     if code == "run-failed" and not tally.unfinished:
         return (
             "fix what the command reported; if that code only means that a test failed, "
