@@ -27,6 +27,11 @@ inputs:
     description: Require only the scenarios in this slice.
   out:
     description: Reports to write, one FORMAT=PATH a line, such as html=qagate.html.
+  comment:
+    description: "`true` to keep a comment on the pull request, which needs `pull-requests: write`. Off unless set."
+  token:
+    description: The token to comment with.
+    default: ${{ github.token }}
   working-directory:
     description: The folder to run in.
     default: .
@@ -76,6 +81,7 @@ runs:
         KEEP: ${{ inputs.keep }}
         SLICE: ${{ inputs.slice }}
         OUT: ${{ inputs.out }}
+        COMMENT: ${{ inputs.comment }}
       run: |
         add() { if [ -n "$2" ]; then args+=("$1$2"); fi; }
 
@@ -98,6 +104,11 @@ runs:
         add --base= "$BASE"
         add --slice= "$SLICE"
         while read -r line; do add --out= "${line%$'\r'}"; done <<< "$OUT"
+        case "${COMMENT:-false}" in
+          false) ;;
+          true) add --out=markdown= "$RUNNER_TEMP/qagate-comment.md" ;;
+          *) echo "error: the input comment must be true or false" >&2; exit 2 ;;
+        esac
         args+=(--)
         while read -r line; do add "" "${line%$'\r'}"; done <<< "$EVIDENCE"
 
@@ -108,3 +119,21 @@ runs:
           1) echo verdict=BLOCK >> "$GITHUB_OUTPUT" ;;
         esac
         exit "$status"
+
+    # A step of its own, so that only it sees the token, and nothing in it can change the verdict.
+    - id: comment
+      name: Comment
+      if: ${{ !cancelled() && inputs.comment == 'true' }}
+      continue-on-error: true
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        TOKEN: ${{ inputs.token }}
+        VERDICT: ${{ steps.verify.outputs.verdict }}
+        REPORT: ${{ runner.temp }}/qagate-comment.md
+        GATE: ${{ inputs.gate }}
+        POLICY: ${{ inputs.policy }}
+        SLICE: ${{ inputs.slice }}
+        FOLDER: ${{ inputs.working-directory }}
+      run: |
+        "$PYTHON" -I "$GITHUB_ACTION_PATH/action/comment.py"

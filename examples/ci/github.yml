@@ -43,9 +43,10 @@ jobs:
     # Whatever became of the tests: GitHub takes a required job that was skipped for one that passed.
     if: always()
     runs-on: ubuntu-latest
-    # To publish runs under refs/qagate/. This job runs none of the project's code.
+    # To publish runs under refs/qagate/, and to comment. This job runs none of the project's code.
     permissions:
       contents: write
+      pull-requests: write
     steps:
       # All history: the pull request's base and its `Drops-Tests` lines, the last release's tag, and the
       # commits that people tested. The checkout keeps its credentials, for `sync`.
@@ -64,6 +65,7 @@ jobs:
           # Forks and Dependabot have a token that can only read.
           sync: ${{ (github.event.pull_request.head.repo.fork || github.actor == 'dependabot[bot]') && 'pull-only' || 'true' }}
           keep: 90d
+          comment: true
           out: html=qagate.html
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4

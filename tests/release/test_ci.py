@@ -4,30 +4,16 @@ import shutil
 
 import pytest
 from harness import ROOT, Sandbox, codes, junit_xml
+from release.github import ACTION, act
 from ruamel.yaml import YAML
 
-ACTION, GITHUB, GITLAB = (
-    YAML(typ="safe").load(ROOT / name)
-    for name in ("action.yml", "examples/ci/github.yml", "examples/ci/gitlab.yml")
-)
-
-
-def act(box, **inputs):
-    """Runs the action's last step as a runner does. Gives its exit status and its outputs."""
-    step = ACTION["runs"]["steps"][-1]
-    given = {f"${{{{ inputs.{name.replace('_', '-')} }}}}": value for name, value in inputs.items()}
-    env = {name: given.get(value, "") for name, value in step["env"].items()}
-    outputs = box.path.parent / "outputs"
-    outputs.write_text("")
-    env |= {"QAGATE": "qagate", "GITHUB_OUTPUT": str(outputs)}
-    done = box.sh("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"], env=env)
-    return done.returncode, outputs.read_text().strip()
+GITHUB, GITLAB = (YAML(typ="safe").load(ROOT / f"examples/ci/{name}.yml") for name in ("github", "gitlab"))
 
 
 def test_inputs_reach_the_scripts_only_as_variables():
     steps = ACTION["runs"]["steps"]
     assert not [step for step in steps if "${{" in step.get("run", "")]
-    assert all(f"inputs.{name} " in str(steps[-1]) for name in ACTION["inputs"])
+    assert all(f"inputs.{name} " in str(steps) for name in ACTION["inputs"])
 
 
 def test_an_input_stays_text(repo):
