@@ -4,4 +4,4 @@ The Python interface is `qagate.api`. Nothing is imported here, so that the pyte
 command pay only for what they use.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
