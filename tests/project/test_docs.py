@@ -5,7 +5,8 @@ import shlex
 import shutil
 
 import pytest
-from harness import ROOT, Sandbox
+from harness import ROOT, Sandbox, codes
+from walkthrough import follow
 
 from qagate.commands.schema import SCHEMAS, schema
 from qagate.config.policy import parse_policy
@@ -31,7 +32,7 @@ def transcript(page):
             )
 
 
-@pytest.mark.parametrize("page", ["README.md", "examples/payments/README.md", "examples/blocked/README.md"])
+@pytest.mark.parametrize("page", ["examples/payments/README.md", "examples/blocked/README.md"])
 def test_commands_print_what_the_page_shows(page, tmp_path):
     for name in ("payments", "blocked"):
         shutil.copytree(ROOT / "examples" / name, tmp_path / "examples" / name)
@@ -42,6 +43,24 @@ def test_commands_print_what_the_page_shows(page, tmp_path):
         words = shlex.split(command.removeprefix("python3 scripts/dev.py "))
         done = place.cli(*words[1:])
         assert re.fullmatch(expected, done.stdout), done.stdout + done.stderr
+
+
+@pytest.fixture
+def shop(folder):
+    """A repository with two passing tests and no gate: where the README and the guides begin."""
+    unwanted = shutil.ignore_patterns("qagate.yaml", "README.md", "__pycache__")
+    shutil.copytree(ROOT / "examples/deleted-test", folder.path, dirs_exist_ok=True, ignore=unwanted)
+    folder.git("init", "--quiet", "--initial-branch=main")
+    folder.git("config", "user.name", "tester")
+    folder.git("add", ".")
+    folder.commit()
+    return folder
+
+
+def test_the_readme_catches_a_deleted_test(shop):
+    shutil.copytree(ROOT / "examples/blocked", shop.path / "examples/blocked")
+    follow(ROOT / "README.md", shop)
+    assert codes(shop.verify(base="main")) == {"tests-removed"}
 
 
 def test_the_python_example_runs(capsys, monkeypatch):
@@ -75,7 +94,8 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
+    pages = [page.relative_to(ROOT).as_posix() for page in ROOT.glob("docs/**/*.md")]
+    assert [page for page in pages if f"({page})" not in readme] == []
 
 
 @pytest.mark.parametrize("name", SCHEMAS)
