@@ -66,19 +66,31 @@ class Document:
     @cached_property
     def head(self) -> str:
         """The start of the text, for recognising its format."""
-        start = next(Document(self.path).chunks(), b"")[:HEAD_BYTES]
+        start = self._start
+        if start.startswith((_GZIP, _ZSTD)):
+            start = next(Document(self.path).chunks(), b"")[:HEAD_BYTES]
         return start.decode(json.detect_encoding(start), errors="replace")
+
+    @cached_property
+    def _start(self) -> bytes:
+        """The first bytes on disk. They are all of most reports, which are then opened only once."""
+        note_reading(self.path)
+        with _as_unreadable(), self.path.open("rb", buffering=HEAD_BYTES) as file:
+            return file.read(HEAD_BYTES)
 
     def chunks(self) -> Iterator[bytes]:
         """The bytes, in pieces, after any gzip or zstd compression is undone."""
+        start = self._start
+        is_compressed = start.startswith((_GZIP, _ZSTD))
         note_reading(self.path)
+        if len(start) < HEAD_BYTES and not is_compressed:
+            yield from filter(None, [start])
+            return
         with _as_unreadable(), self._opener(self.path) as file:
-            magic = file.read(4)
-            file.seek(0)
-            if magic.startswith((_GZIP, _ZSTD)):
+            if is_compressed:
                 # Few inputs need this module.
                 compression = import_module("qagate.adapters.compression")
-                yield from compression.expanded(self.path, file, is_gzip=magic.startswith(_GZIP))
+                yield from compression.expanded(self.path, file, is_gzip=start.startswith(_GZIP))
             else:
                 yield from iter(lambda: file.read(_CHUNK_BYTES), b"")
 

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, nullcontext
 from dataclasses import field
 from functools import cache, cached_property
@@ -57,13 +57,13 @@ def gather(
     """`names` start from `folder`. The result is sorted, so their order changes nothing."""
     finder = _Finder(workspace, cleanup, registry.named(input_format) if input_format else None)
     found: dict[str, EvidenceFile] = {}
-    gathered = Gathered()
+    gathered, real_folder = Gathered(), cache(os.path.realpath)
     for name in sorted(set(names)):
         files = list(finder.files(name, folder))
         if not files:
             gathered.missing.append(workspace.shown(folder / name) if name else '""')
         for file in files:
-            real = os.path.realpath(file.path)
+            real = _real_name(file.path, real_folder)
             # To name a file counts, though a folder that holds it is named too.
             if real not in found or (found[real].found_for and not file.found_for):
                 found[real] = file
@@ -93,6 +93,14 @@ def spooled(pipe: Path | None, cleanup: ExitStack) -> Path:
     with pipe.open("rb") if pipe else nullcontext(sys.stdin.buffer) as source, copy.open("wb") as file:
         shutil.copyfileobj(source, file)
     return copy
+
+
+def _real_name(path: Path, real_folder: Callable[[str], str]) -> str:
+    """`os.path.realpath`, without following the same folder's links again for each of its files."""
+    folder, name = os.path.split(path)
+    if name in ("", "..") or os.path.islink(path):
+        return os.path.realpath(path)
+    return os.path.join(real_folder(folder), name)
 
 
 def _only_repeats(file: EvidenceFile, files: list[EvidenceFile]) -> bool:
@@ -204,13 +212,14 @@ class _Finder:
         shown, document = self._workspace.shown(path), Document(path)
         if whole := self._whole_folder(path):
             return whole
-        if path.is_dir():
+        is_file = path.is_file()
+        if not is_file and path.is_dir():
             return EvidenceFile(path, shown, fault=Unreadable("the folder cannot be listed"))
         if unclaimed.is_saved_workbook(path.name) and (found := _workbook_of_results(document, shown)):
             return found
         forced = self._forced and not self._forced.manifest.folder and unclaimed.looks_like_report(shown)
         try:
-            if path.is_file() or not path.exists():
+            if is_file or not path.exists():
                 adapter = self._adapter(document) if forced else self._recognised(document)
                 if adapter and not _is_by_product(adapter, document):
                     kind = None if forced else registry.optional_kind_of(adapter)

@@ -17,10 +17,16 @@ _OVERLAP_CHARS = 8192
 # As git does, a file is taken for binary if a NUL comes this early.
 _SNIFFED_CHARS = 8000
 
+_PIECE_BYTES = 64 * 1024
+
 
 def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    # `hashlib.file_digest` clears a large buffer for each file, which costs more than hashing a small one.
+    digest = hashlib.sha256()
+    with path.open("rb", buffering=0) as file:
+        while piece := file.read(_PIECE_BYTES):
+            digest.update(piece)
+    return digest.hexdigest()
 
 
 def artifact_state(folder: Path, name: str) -> ArtifactState:

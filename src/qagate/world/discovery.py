@@ -34,6 +34,6 @@ def walk(top: Path, skipped: frozenset[str] = _NEVER_ENTERED) -> Iterator[Path]:
         real = os.path.realpath(folder)
         inner[:] = [] if real in visited else sorted(set(inner) - skipped)
         if real not in visited:
-            yield from (Path(folder, name) for name in sorted(names))
+            yield from map(Path(folder).joinpath, sorted(names))
         visited.add(real)
     yield from (Path(error.filename) for error in unlisted)

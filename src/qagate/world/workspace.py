@@ -41,7 +41,10 @@ class Workspace:
     def shown(self, path: Path) -> str:
         """From the current folder if it is inside the project, and with `/` on every system."""
         plain = os.path.normpath(path)
-        if Path(plain).is_relative_to(self.top or self.cwd):
+        # Nearly every path is under the current folder, and pathlib is slow to say so of ten thousand.
+        if plain.startswith(inside := f"{self.cwd}{os.sep}"):
+            plain = plain.removeprefix(inside)
+        elif Path(plain).is_relative_to(self.top or self.cwd):
             plain = os.path.relpath(plain, self.cwd)
         return name_text(plain.replace(os.sep, "/"))
 

@@ -20,7 +20,7 @@ def may_have_reruns(document: Document) -> bool:
         return False
     # Counting first is far cheaper than holding back every case of a report that has no reruns.
     tags, tail = Counter[bytes](), b""
-    for chunk in Document(document.path).utf8_chunks():
+    for chunk in document.utf8_chunks():
         for tag in (b"<testcase ", b"<testsuite "):
             tags[tag] += (tail[1 - len(tag) :] + chunk).count(tag)
         tail = chunk
