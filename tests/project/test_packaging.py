@@ -1,5 +1,6 @@
 """What users install."""
 
+import os
 import shutil
 import sys
 import tomllib
@@ -8,6 +9,7 @@ import pytest
 from harness import ROOT, Sandbox, junit_xml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from release.test_walkthroughs import follow
 
 
 def test_the_lock_file_satisfies_every_requirement():
@@ -51,7 +53,7 @@ def as_git_url(checkout):
 
 
 @pytest.mark.parametrize("source", [as_wheel, as_git_url])
-def test_it_works_when_installed_outside_the_checkout(checkout, source, repo, tmp_path):
+def test_it_works_when_installed_outside_the_checkout(checkout, source, repo, tmp_path, monkeypatch):
     site = tmp_path / "site"
     flags = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", site]
     installed = repo.sh(sys.executable, "-m", "pip", "install", *flags, source(checkout))
@@ -65,3 +67,6 @@ def test_it_works_when_installed_outside_the_checkout(checkout, source, repo, tm
     repo.cli("verify", "green.xml", "--out", "html=report.html", env=env, expect=0)
     repo.cli("verify", "red.xml", env=env, expect=1)
     repo.cli("init", "--preset", "release", env=env, expect=0)
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    monkeypatch.setenv("PATH", str(site / "bin"), prepend=os.pathsep)
+    follow(ROOT / "docs/tutorial.md", Sandbox(tmp_path / "shop"))

@@ -86,7 +86,72 @@ def make(repo, target):
         shutil.copy(path, target)
 
 
+SARIF = {"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "lint"}}, "results": []}]}
+SUITES = {
+    "unit": {
+        "command": "cp given/unit.xml given/lcov.info out",
+        "report": "out/unit.xml",
+        "coverage": "out/lcov.info",
+    },
+    "lint": {"command": "cp given/lint.sarif out", "report": "out/lint.sarif"},
+    "build": {"command": "cp pay.py out/pay.zip", "produces": "out/pay.zip"},
+}
+PROJECT_GATE = {
+    "suites": list(SUITES),
+    "block": ["tests-removed"],
+    "waiver_rules": {"approver": True},
+    "drops_tests": "allow",
+    "coverage": [{"name": "all", "min": 50, "min_changed": 100}],
+    "scans": [{"name": "lint", "only": "new"}],
+    "ships": ["out/pay.zip"],
+}
+
+
+def make_project(repo, target):
+    """A whole repository with its shared runs, and what its ledger and its last decision held."""
+    quarantine = {"code": "quarantine", "subject": "*::test_net", "expires": "2999-01-01", "approver": "lead"}
+    files = {
+        ".gitignore": "out/\nrun.jsonl\n",
+        "pay.py": "a = 1\n",
+        "w.yaml": [WAIVER | quarantine],
+        "given/unit.xml": junit_xml(test_pay_1="", test_net="<failure/>", test_old=""),
+        "given/lcov.info": "SF:pay.py\nDA:1,1\nend_of_record\n",
+        "given/lint.sarif": SARIF,
+    }
+    rules = [{"where": {"id": "PAY-*"}, "facts": ["build"]}]
+    repo.git("init", "--quiet", "--initial-branch=main")
+    repo.git("config", "user.name", "tester")
+    repo.git("config", "user.email", "tester@example.com")
+    repo.git(
+        "tag",
+        "v1",
+        repo.policy({"PAY-1": {}}, PROJECT_GATE, files=files, suites=SUITES, waivers="w.yaml", rules=rules),
+    )
+    (repo.path / "out").mkdir()
+    run_suites(repo)
+    repo.put({"pay.py": "a = 2\n", "given/unit.xml": junit_xml(test_pay_1="", test_net="<failure/>")})
+    repo.git("commit", "--quiet", "--all", "--message", "Tidy\n\nDrops-Tests: *::test_old")
+    repo.cli("run", "--", "sh", "-c", "kill $$")
+    repo.cli("void", "last", "--reason", "A slip", expect=0)
+    run_suites(repo)
+    repo.git("clone", "--quiet", "--bare", ".", "../origin.git")
+    repo.cli("sync", "../origin.git", env={"CI": "true"}, expect=0)
+    repo.cli("prune", expect=0)
+    decision = repo.verify()
+    assert decision.passed, decision.findings
+    repo.git("-C", "../origin.git", "bundle", "create", target / "repository.bundle", "--all")
+    shutil.copy(sealed(repo, decision, "project.zip"), target)
+    shutil.copy(repo.path / "run.jsonl", target / "project.jsonl")
+
+
+def run_suites(repo):
+    for suite in SUITES:
+        repo.cli("run", suite, "--fact", "build=1")
+
+
 if __name__ == "__main__":
     os.environ["GIT_COMMITTER_DATE"] = TIME
     with tempfile.TemporaryDirectory() as folder:
-        make(Sandbox(Path(folder, "work")), Path(__file__).with_name(__version__))
+        target = Path(__file__).resolve().with_name(__version__)
+        make(Sandbox(Path(folder, "work")), target)
+        make_project(Sandbox(Path(folder, "project")), target)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from harness import codes
 
 from qagate import api
 from qagate.commands.replay import replay
@@ -35,3 +36,17 @@ def test_a_ledger_is_read_as_it_was(stored, folder):
     folder.put({name: (stored / name).read_bytes() for name in ("run.jsonl", "ui.png")})
     decision = folder.verify(commit=commit, no_git=True)
     assert (decision.verdict, decision.counts.passed, decision.counts.flaky) == ("PASS", 2, 1)
+
+
+@pytest.mark.parametrize(
+    "stored", [one for one in VERSIONS if (one / "project.zip").exists()], ids=lambda path: path.name
+)
+def test_a_project_with_shared_runs_is_judged_as_it_was(stored, folder):
+    then = replay(stored / "project.zip").decision
+    folder.git("clone", "--quiet", "--mirror", stored / "repository.bundle", "../origin.git")
+    folder.git("clone", "--quiet", "--branch=main", "../origin.git", ".")
+    folder.put({"run.jsonl": (stored / "project.jsonl").read_bytes(), "out/pay.zip": folder.text("pay.py")})
+    folder.cli("sync", "--pull-only", expect=0)
+    now = folder.verify()
+    assert (now.verdict, now.comparison) == ("PASS", then.comparison)
+    assert codes(now, "waived") == codes(then, "waived") == {"test-failed", "tests-removed"}
