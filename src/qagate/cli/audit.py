@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from qagate.cli import console, flags, output
+from qagate.cli import flags, output, progress
 from qagate.commands.audit import audit as audit_logs
 from qagate.model.options import Options
 from qagate.project.opening import open_project
@@ -31,10 +31,7 @@ def audit(
 
     options = Options(inputs=tuple(logs or ()), policy=policy, gate=gate, input_format=input_format)
     files = output.outputs(out)
+    with progress.working():
+        decision = audit_logs(open_project(options, opener=progress.open_with_bar), check)
     # Not saved: the last saved decision is the one about the release.
-    output.conclude(
-        audit_logs(open_project(options, opener=console.open_with_progress), check),
-        shown_as,
-        files,
-        save=False,
-    )
+    output.conclude(decision, shown_as, files, save=False)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from qagate.cli import console, flags
+from qagate.cli import console, flags, progress
 from qagate.cli.checklist_walk import Walk
 from qagate.commands.checklist import blank_sheet
 from qagate.commands.verify import verify
@@ -59,7 +59,7 @@ def checklist(
         base=base,
         slice=slice_name,
     )
-    project = open_project(options, opener=console.open_with_progress)
+    project = open_project(options, opener=progress.open_with_bar)
     decision = verify(project)
     if not decision.scenarios:
         fix = "name one under `catalog` in qagate.yaml; `qagate init` starts both"

@@ -5,12 +5,10 @@ import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import IO, TextIO
+from typing import TextIO
 
 import orjson
 
-from qagate.model.limits import MIB
 from qagate.project import canaries
 from qagate.render.json import pretty
 from qagate.text.lines import Line, clean, line, plain
@@ -20,7 +18,6 @@ from qagate.text.secrets import redact
 _ASCII = str.maketrans(
     {"✗": "x", "✓": "+", "·": "-", "…": "...", "→": "->", "−": "-", "×": "x", "“": '"', "”": '"'}
 )
-_LONG_READ_BYTES = 32 * MIB
 
 
 def show(lines: Iterable[Line], stream: TextIO | None = None, *, is_redacted: bool = False) -> None:
@@ -58,21 +55,6 @@ def say(text: str) -> None:
 
 def warn(text: str) -> None:
     show([line(("warning: ", "bold yellow"), text)], sys.stderr)
-
-
-@contextmanager
-def open_with_progress(path: Path) -> Iterator[IO[bytes]]:
-    if not sys.stderr.isatty() or path.stat().st_size < _LONG_READ_BYTES:
-        with path.open("rb") as file:
-            yield file
-        return
-    from rich import console, markup, progress
-
-    name, terminal = markup.escape(clean(redact(path.name, canaries.known()))), console.Console(stderr=True)
-    with progress.open(
-        path, "rb", description=f"Reading {name}", console=terminal, transient=True
-    ) as watched:
-        yield watched
 
 
 def _redacted(one: Line) -> Line:

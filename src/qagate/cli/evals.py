@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from qagate.cli import console, flags
+from qagate.cli import console, flags, progress
 from qagate.commands.evals import eval_report, gate_report
 from qagate.model.errors import InputError
 from qagate.model.options import Options
@@ -38,7 +38,7 @@ def evals(
     ] = "text",
 ) -> None:
     """Report pass rates, intervals and spending of evaluations, and measurements."""
-    opener = console.open_with_progress
+    opener = progress.open_with_bar
     if inputs and not (gate or policy):
         found = eval_report(
             inputs, name=name, arm=arm, baseline=baseline, input_format=input_format, opener=opener

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from qagate.cli import console, flags
+from qagate.cli import console, flags, progress
 from qagate.commands import impact as command
 from qagate.commands.confirm import write_guesses
 from qagate.model.errors import InputError
@@ -38,7 +38,8 @@ def impact(
     options = Options(
         inputs=tuple(inputs or ()), policy=policy, gate=gate, commit=commit, since=since, base=base
     )
-    found = command.impact(open_project(options))
+    with progress.working():
+        found = command.impact(open_project(options))
     if draft is not None:
         guesses = plural(len(write_guesses(found, draft, policy).links), "guess", "guesses")
     if shown_as == "json":

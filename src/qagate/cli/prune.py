@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from qagate.cli import console, flags
+from qagate.cli import console, flags, progress
 from qagate.commands import prune as command
 from qagate.commands.prune import Pruned
 from qagate.model.options import Options
@@ -30,7 +30,8 @@ def prune(
 ) -> None:
     """Move stale runs out of a ledger, into an archive."""
 
-    pruned = command.prune(open_project(Options(policy=policy)), ledger, damaged=damaged, dry_run=dry_run)
+    with progress.working():
+        pruned = command.prune(open_project(Options(policy=policy)), ledger, damaged=damaged, dry_run=dry_run)
     if shown_as == "json":
         console.emit_json({"ledgers": pruned})
     else:

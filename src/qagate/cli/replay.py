@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from qagate.cli import console, flags
+from qagate.cli import console, flags, progress
 from qagate.commands import replay as command
 from qagate.render.text import report
 from qagate.text.lines import BLANK, labelled, line
@@ -34,7 +34,8 @@ def replay(
 ) -> None:
     """Check a sealed bundle, and make its decision again."""
 
-    done = command.replay(bundle, key, commit, files=file or ())
+    with progress.working():
+        done = command.replay(bundle, key, commit, files=file or ())
     if shown_as == "json":
         console.emit_json(done)
     else:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from qagate.cli import console, flags
+from qagate.cli import console, flags, progress
 from qagate.commands import tests as command
 from qagate.commands.confirm import write_quarantines
 from qagate.model.errors import InputError
@@ -37,7 +37,8 @@ def list_tests(
         raise InputError("--draft proposes quarantines for flaky tests", fix="add --flaky")
     asked = {"failed": failed, "skipped": skipped, "flaky": flaky, "unlinked": unlinked}
     project = open_project(Options(policy=policy, gate=gate, commit=commit, no_past=no_past))
-    found = command.list_tests(project, glob, [name for name in asked if asked[name]])
+    with progress.working():
+        found = command.list_tests(project, glob, [name for name in asked if asked[name]])
     if shown_as == "json":
         console.emit_json({"tests": found})
     else:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from qagate.cli import console, flags, output
+from qagate.cli import flags, output, progress
 from qagate.commands import verify as command
 from qagate.model.errors import InputError
 from qagate.model.options import Options
@@ -72,5 +72,6 @@ def verify(
         )
     files = output.outputs(out)
     clock = flags.parsed(now, parse_time, "--now")
-    decision = command.verify(open_project(options, opener=console.open_with_progress), clock)
+    with progress.working():
+        decision = command.verify(open_project(options, opener=progress.open_with_bar), clock)
     output.conclude(decision, shown_as, files, save=not no_save, quiet=quiet)

@@ -15,6 +15,7 @@ import orjson
 
 from qagate import __version__
 from qagate.adapters.ledger.folding import Fold, can_be_folded, find_folds, has_many_sources, read_folded
+from qagate.adapters.memory import note_reading
 from qagate.model.errors import Unreadable
 from qagate.model.limits import MIB
 from qagate.model.records import FoldedItem
@@ -56,6 +57,7 @@ def fold_if_long(path: Path, root: Path | None) -> FoldedLedger | None:
 def fold_ledger(path: Path, root: Path | None) -> FoldedLedger | None:
     """`root` is the project's folder, or None for no index. None if it must be read in the usual way."""
     name = hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+    note_reading(path)
     index = _load(state_path(root, "index") / name) if root else _Index()
     try:
         if not can_be_folded(path):
