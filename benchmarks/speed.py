@@ -10,6 +10,7 @@ import peers
 from event_inputs import EVENTS_A_TURN, PATTERNS, write_check, write_events
 from gate_inputs import COMMIT, RULE_FACTS, write_junit, write_ledger, write_rules
 from impact_inputs import write_change
+from linked_inputs import write_covered, write_globbed, write_named
 from measure import best, once
 from scan_inputs import SCANS, import_scan, write_scans
 from ship_inputs import write_build
@@ -42,6 +43,23 @@ def _junit(cases: int, files: int, folder: Path) -> tuple[Job, Job]:
 def _ledger(folder: Path) -> tuple[Job, Job]:
     write_ledger(folder, 1_000_000, 500)
     return (_VERIFY, folder), ([sys.executable, "-c", _LOOP, "run.jsonl"], folder)
+
+
+def _daily(folder: Path) -> tuple[Job, Job]:
+    write_named(folder / "project", 2000, 50)
+    write_junit(folder, 2000)
+    return (["qagate", "verify"], folder / "project"), (peers.command("junitparser", folder), folder)
+
+
+def _named(folder: Path) -> tuple[Job, Job]:
+    write_named(folder, 500_000, 500)
+    return (["qagate", "verify"], folder), ([sys.executable, "-c", _LOOP, "run.jsonl"], folder)
+
+
+def _prefixed(write: Callable[[Path, str], None], prefix: str, plain: str, folder: Path) -> tuple[Job, Job]:
+    write(folder / "with", prefix)
+    write(folder / "without", plain)
+    return (["qagate", "verify"], folder / "with"), (["qagate", "verify"], folder / "without")
 
 
 def _tenfold(results: int, scenarios: int, tenth: int, folder: Path) -> tuple[Job, Job]:
@@ -121,7 +139,21 @@ WORK = (
     Work("JUnit, 200 cases", partial(_junit, 200, 1), "junitparser", 3.0, 80, repeats=15),
     Work("JUnit, 100,000 cases", partial(_junit, 100_000, 1), "junitparser", 1.25, 100, repeats=7),
     Work("JUnit, 1,000,000 cases", partial(_junit, 1_000_000, 1), "junitparser", 0.8, 300),
-    Work("JUnit, 100,000 cases in 10,000 files", partial(_junit, 100_000, 10_000), "junitparser", None),
+    Work("JUnit, 100,000 cases in 10,000 files", partial(_junit, 100_000, 10_000), "junitparser", 1.5, 100),
+    Work("A day's `verify`: git, a policy, 2,000 linked tests", _daily, "junitparser", 4.0, 60, repeats=7),
+    Work("500,000 results linked by an id in their names", _named, "an `orjson.loads` loop", 6.0, 300),
+    Work(
+        "400 `tests` globs that share a prefix, 20,000 tests",
+        partial(_prefixed, write_globbed, "tests.integration.checkout.", ""),
+        "the same with no prefix",
+        2.0,
+    ),
+    Work(
+        "500 `covers` with an early `**`, 5,000 files",
+        partial(_prefixed, write_covered, "src/**/", "src/"),
+        "the same without it",
+        2.0,
+    ),
     Work("Ledger, 1,000,000 results, 500 scenarios", _ledger, "an `orjson.loads` loop", 4.0, 300),
     Work(
         "Ledger, 1,000,000 results",
