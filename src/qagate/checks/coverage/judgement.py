@@ -96,7 +96,7 @@ class Judgement:
         if measured.reports:
             fix = "check `files`, which start at the repository's root, and what the coverage tool measures"
         elif own:
-            fix = f"run {command}" if command else f"run the suite `{own[0]}`"
+            fix = command or f"run the suite `{own[0]}`"
         else:
             fix = "name the coverage report under a suite's `coverage`, or give it to `qagate import`"
         return replace(self._finding("coverage-missing", message, fix), suites=own)

@@ -7,7 +7,7 @@ from functools import cache
 from qagate.engine.case import Case
 from qagate.engine.freshness import Shortfall
 from qagate.engine.group import Group, Place, digests_of
-from qagate.engine.wording import runnable, suite_command
+from qagate.engine.wording import runnable, suite_command, void_command
 from qagate.model.finding import Finding
 from qagate.model.values import PASSES, plural
 
@@ -50,7 +50,14 @@ def missing_provenance(case: Case) -> Iterator[Finding]:
 def _fix(case: Case, group: Group, shortfall: Shortfall) -> str:
     fix = shortfall.fix or "capture it with `qagate run`"
     is_only_to_run = fix == "run it again" or fix.startswith("capture it")
-    return (suite_command(case, group) if is_only_to_run else None) or fix
+    if not is_only_to_run:
+        return fix
+    results, run = case.results, case.results.run_of(group)
+    has_run_since = any(one.suite == group.suite and results.proves(one) for one in results.groups)
+    if run and not run.void and group.suite and has_run_since:
+        # Its tests have other ids or another env than the suite's own, so no further run would replace them.
+        return f"if the suite's own run has made this one needless, {void_command(run)}; or else {fix}"
+    return suite_command(case, group) or fix
 
 
 def _warning(case: Case, groups: list[Group]) -> Finding:

@@ -218,6 +218,7 @@ def _fix(case: Case, tally: RunTally, code: str) -> str:
             "fix what the command reported; if that code only means that a test failed, "
             "list it in the suite's "
             f"`tolerate_exit`; if the machine was at fault, {void_command(tally)}"
+            + (f", and then `{again}`" if again else "")
         )
     if again and (tally.has_suite_command or case.request.rules < 2):
         return again
