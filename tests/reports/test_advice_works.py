@@ -83,6 +83,14 @@ CASES = [
         gate={"provenance": "observed"},
     ),
     case("evidence-invalid", RUN, torn),
+    case(
+        "tests-removed",
+        RUN,
+        lambda repo: repo.git("tag", "v1"),
+        {"tests.txt": "a"},
+        RUN,
+        gate={"block": ["tests-removed"]},
+    ),
     case("no-results", {"tests.txt": "a=skipped"}, RUN, mend={"tests.txt": "a"}),
     case("scan-missing", RUN, {"app.py": "2"}, gate={"scans": [{"name": "lint"}]}, unit=SCANNING),
     case("build-missing", RUN, lambda repo: (repo.path / "out/app.whl").unlink(), **SHIPPING),
@@ -110,8 +118,8 @@ CASES = [
 
 
 def commands_in(fix):
-    quoted = re.findall(r"`qagate ((?:run|void|prune) [^`]+)`", fix)
-    return quoted or re.findall(r"qagate ((?:run|record) [^;]+)", fix)
+    quoted = re.findall(r"`((?:qagate (?:run|void|prune)|git commit) [^`]+)`", fix)
+    return map(shlex.split, quoted or re.findall(r"qagate (?:run|record) [^;]+", fix))
 
 
 @pytest.mark.parametrize(("code", "before", "mend", "gate", "unit", "scenarios"), CASES)
@@ -132,7 +140,10 @@ def test_the_advice_leads_to_a_pass(repo, code, before, mend, gate, unit, scenar
     if mend:
         repo.commit(mend)
     for fix in cause.fixes:
-        for command in commands_in(fix):
-            repo.cli(*shlex.split(command), expect=0)
+        for program, *words in commands_in(fix):
+            if program == "git":
+                repo.git(*words)
+            else:
+                repo.cli(*words, expect=0)
     after = repo.verify()
     assert after.passed, text.render(decision) + text.render(after)

@@ -8,6 +8,8 @@ from qagate.model.decision import Decision
 from qagate.model.finding import Effect, Finding
 
 _STALE = ("evidence-stale", "obligation-stale")
+# These say why a suite has to run, where the others only say that it has not. So they lead, in this order.
+_TELLING = {code: rank for rank, code in enumerate(("evidence-missing", *_STALE, "build-untested"))}
 
 
 class Cause(NamedTuple):
@@ -57,8 +59,7 @@ def blocking_obligations(decision: Decision) -> set[str]:
 def _grouped(findings: Sequence[Finding], has_no_input: bool) -> list[list[Finding]]:
     groups: list[list[Finding]] = []
     by_key: dict[Hashable, list[Finding]] = {}
-    # What is stale comes first, since it may be why something is missing.
-    for finding in sorted(findings, key=lambda one: one.code not in _STALE):
+    for finding in sorted(findings, key=lambda one: _TELLING.get(one.code, len(_TELLING))):
         keys = _keys(finding, has_no_input)
         group = next((by_key[key] for key in (*keys, *_suites_to_run(finding)) if key in by_key), None)
         if group is None and finding.code == "no-results":

@@ -18,7 +18,7 @@ from qagate.engine.request import Input
 from qagate.model.evals import EvalCheck, EvalFigures
 from qagate.model.finding import Finding
 from qagate.model.records import CheckRecord
-from qagate.model.values import some_of
+from qagate.model.values import plural, some_of
 from qagate.text.lines import Line
 
 
@@ -44,6 +44,9 @@ class Evals(CheckKind[EvalCheck, Mapping[str, EvalFigures]]):
 
     def lines(self, figures: Mapping[str, EvalFigures]) -> list[Line]:
         return lines.figure_lines(figures)
+
+    def summary(self, figures: Mapping[str, EvalFigures]) -> list[str]:
+        return [some_of([f"{name} ({plural(len(one['arms']), 'arm')})" for name, one in figures.items()])]
 
     def is_baseline(self, check: EvalCheck, record: CheckRecord) -> bool:
         return isinstance(record, Trial | Usage) and (record.eval, record.arm) == (check.name, check.baseline)

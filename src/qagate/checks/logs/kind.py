@@ -17,6 +17,7 @@ from qagate.model.errors import Unreadable
 from qagate.model.logs import LogCheck, LogFigures
 from qagate.model.records import CheckRecord
 from qagate.model.setup import Setup
+from qagate.model.values import plural
 from qagate.project.opening import Project
 from qagate.text.lines import Line
 
@@ -30,6 +31,10 @@ class Logs(FileCheckKind[LogCheck, Mapping[str, LogFigures]]):
 
     def lines(self, figures: Mapping[str, LogFigures]) -> list[Line]:
         return log_lines(figures)
+
+    def summary(self, figures: Mapping[str, LogFigures]) -> list[str]:
+        events = sum(one["events"] for one in figures.values())
+        return [f"{plural(events, 'event')} in {plural(len(figures), 'log')}"]
 
     def is_baseline(self, check: LogCheck, record: CheckRecord) -> bool:
         return False

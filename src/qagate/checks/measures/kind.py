@@ -33,6 +33,9 @@ class Measures(CheckKind[MeasureCheck, Sequence[MeasureFigures]]):
     def lines(self, figures: Sequence[MeasureFigures]) -> list[Line]:
         return sections.figure_lines(figures)
 
+    def summary(self, figures: Sequence[MeasureFigures]) -> list[str]:
+        return [f"{sum(one['passed'] for one in figures):,} of {len(figures):,} within their limits"]
+
     def is_baseline(self, check: MeasureCheck, record: CheckRecord) -> bool:
         is_its_own = isinstance(record, Measure) and (record.name, record.arm) == (check.name, check.baseline)
         return is_its_own and check.baseline is not None
