@@ -1,13 +1,17 @@
 """The docs say what the product does."""
 
 import re
+import runpy
 import shlex
 import shutil
+from datetime import UTC, datetime
+from inspect import signature
 
 import pytest
 from harness import ROOT, Sandbox, codes
 from walkthrough import follow
 
+from qagate import api
 from qagate.commands.schema import SCHEMAS, schema
 from qagate.config.policy import parse_policy
 from qagate.config.text import Fetched
@@ -15,6 +19,7 @@ from qagate.model.codes import CODES
 from qagate.render.json import pretty
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*/*.md")]
+ROWS = [name for name in schema("ledger")["$defs"] if name.endswith("Row") and name != "TokensRow"]
 
 
 def blocks(page, language):
@@ -63,6 +68,17 @@ def test_the_readme_catches_a_deleted_test(shop):
     assert codes(shop.verify(base="main")) == {"tests-removed"}
 
 
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/guides/*.md")), ids=lambda page: page.stem)
+def test_a_guide_can_be_followed(page, shop):
+    assert blocks(page, "console")
+    follow(page, shop)
+
+
+def test_the_command_reference_is_current():
+    script = runpy.run_path(str(ROOT / "scripts/write_commands.py"))
+    assert script["PAGE"].read_text(encoding="utf-8") == script["page"](), "run scripts/write_commands.py"
+
+
 def test_the_python_example_runs(capsys, monkeypatch):
     monkeypatch.chdir(ROOT)
     exec(blocks("docs/python-api.md", "python")[0], {})
@@ -72,6 +88,33 @@ def test_the_python_example_runs(capsys, monkeypatch):
 def test_the_reference_s_policy_is_valid():
     policy, _ = parse_policy(Fetched("qagate.yaml", blocks("docs/formats.md", "yaml")[0].encode()))
     assert policy.gates["release"].max_age == 14 * 86400
+
+
+def test_the_reference_s_ledger_is_a_whole_run(folder):
+    folder.put({"run.jsonl": blocks("docs/formats.md", "json")[1]})
+    decision = folder.verify(no_git=True, commit="4f2c9d1", now=datetime(2026, 12, 2, tzinfo=UTC))
+    assert (decision.findings, decision.counts.passed) == ((), 1)
+
+
+def fields(name, *parts):
+    """The keys in a schema's top level and in these of its definitions."""
+    found = schema(name)
+    return {key for part in (found, *map(found["$defs"].get, parts)) for key in part.get("properties", ())}
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [
+        pytest.param("formats", fields("policy", "Suite", "Gate", "FreshnessRules"), id="policy"),
+        pytest.param("formats", fields("catalog", "Scenario"), id="catalog"),
+        pytest.param("formats", fields("ledger", *ROWS), id="ledger"),
+        pytest.param("formats", fields("decision", "Finding", "Basis", "Candidate"), id="decision"),
+        pytest.param("python-api", {*api.__all__, *signature(api.verify).parameters} - {"inputs"}, id="api"),
+    ],
+)
+def test_the_reference_has_every_name(page, names):
+    text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
+    assert names - set(re.findall(r"`(\w+)[`(]", text)) == set()
 
 
 def test_each_finding_code_has_one_entry_with_an_example_and_a_fix():
