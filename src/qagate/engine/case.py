@@ -20,7 +20,7 @@ from qagate.engine.request import Request
 from qagate.engine.results import Results
 from qagate.engine.run_tally import RunTally
 from qagate.engine.specs import SpecIndex
-from qagate.engine.tally import Tally, fold
+from qagate.engine.tally import Tally, tally_of
 from qagate.engine.validity import ValidityRules
 from qagate.engine.waivers import Waivers
 from qagate.engine.world import World, remembering
@@ -36,7 +36,7 @@ class Case:
         self.canaries = self.setup.policy.canaries
         options = request.basis.options
         # The steps are numbered as in `engine/__init__.py`. 1: sort the records.
-        self.tally = fold(request)
+        self.tally = tally_of(request)
         self.waivers = Waivers(request, self.world, self.tally.former_ids)
         # 2: how far each counts. Only then is it known which runs of a long ledger need reading at all.
         self.freshness, lenient = self._freshness()

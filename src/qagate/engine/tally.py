@@ -1,4 +1,4 @@
-"""The one fold through which every record streams. It sorts records, and judges nothing."""
+"""The one pass through which every record streams. It sorts records, and judges nothing."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -63,8 +63,8 @@ class Tally:
     # Some of the test ids, from which to suggest one for a glob that matches none.
     test_ids: set[str] = field(default_factory=set)
     asks: AskIndex = field(default_factory=AskIndex)
-    # The reader of each input, kept for the results that a long ledger left unread.
-    folds: dict[Input, "_InputFold"] = field(default_factory=dict)
+    # The sorter of each input, kept for the results that a long ledger left unread.
+    sorters: dict[Input, "_InputSorter"] = field(default_factory=dict)
 
     def unfold_all_but(self, obsolete: list[RunTally]) -> None:
         """Sets these runs aside, and reads the results that are still folded of all the others."""
@@ -73,31 +73,31 @@ class Tally:
         self.groups = [group for group in self.groups if group.common.run not in gone]
         self.unknown = {key: at for key, at in self.unknown.items() if key[1] not in gone}
         for one in self.runs.values():
-            self.folds[one.input].unfold(one)
+            self.sorters[one.input].unfold(one)
         kept = (held for held in self.check_records if held.record.run not in gone)
         self.check_records = [held for held in kept if not _is_voided(held.record, self)]
 
 
-def fold(request: Request) -> Tally:
+def tally_of(request: Request) -> Tally:
     """Results that arrive folded stay so until `unfold_all_but` is called."""
     catalog = request.setup.catalog
     # Other facts are dropped, or a fact that differs in each result would make a group of each.
     facts = {name for one in catalog.scenarios.values() for name in (*one.expect, *one.same)}
     facts.update(request.basis.options.facts)
-    return _fold(request.inputs, request.setup, facts, request.rules)
+    return _tally(request.inputs, request.setup, facts, request.rules)
 
 
 def runs_in(inputs: Iterable[Input], setup: Setup) -> list[RunTally]:
     """The runs alone, of ledgers that are not being judged."""
-    return list(_fold(inputs, replace(setup, catalog=Catalog()), set(), RULES_REVISION).runs.values())
+    return list(_tally(inputs, replace(setup, catalog=Catalog()), set(), RULES_REVISION).runs.values())
 
 
-def _fold(inputs: Iterable[Input], setup: Setup, facts: set[str], rules: int) -> Tally:
+def _tally(inputs: Iterable[Input], setup: Setup, facts: set[str], rules: int) -> Tally:
     tally, linker = Tally(), Linker(setup.catalog, rules)
     has_globs = any(one.tests for one in setup.catalog.scenarios.values())
     for source in inputs:
-        tally.folds[source] = _InputFold(tally, source, setup, linker, facts, keeps_ids=has_globs)
-        tally.folds[source].read(source.items)
+        tally.sorters[source] = _InputSorter(tally, source, setup, linker, facts, keeps_ids=has_globs)
+        tally.sorters[source].read(source.items)
     voids = {void.run_id: (void, at) for void, at in reversed(tally.voids)}
     for run in tally.runs.values():
         run.void = run.void or voids.get(run.run.id)
@@ -109,7 +109,7 @@ def _is_voided(record: CheckRecord, tally: Tally) -> bool:
     return record.run is not None and tally.runs[record.run].void is not None and record.can_be_voided
 
 
-class _InputFold:
+class _InputSorter:
     """Sorts the records of one input into the tally. A result goes through `_results` and `_link`."""
 
     def __init__(

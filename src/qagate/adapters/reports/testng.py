@@ -67,7 +67,7 @@ class _Invocation:
 
 
 def _tests(invocations: list[_Invocation]) -> Iterator[_Invocation]:
-    """One class's invocations, with each failed attempt folded into the one that came of it."""
+    """One class's invocations, with each failed attempt joined to the one that came of it."""
     ran = {(one.method, one.row) for one in invocations if one.status != "skipped"}
     waiting: dict[tuple[str, str], _Invocation] = {}
     tests = []
