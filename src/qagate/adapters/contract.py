@@ -8,10 +8,9 @@ from typing import Any, get_args
 
 from qagate.adapters.base import Manifest
 from qagate.adapters.ledger.types import row_type
-from qagate.adapters.reports.common import LAST_SECOND
 from qagate.checks.registry import KIND_OF_RECORD
 from qagate.model.records import Batch, Notice, Result
-from qagate.model.values import Scalar, Status
+from qagate.model.values import LAST_SECOND, Scalar, Status
 
 FieldTest = Callable[[Any], bool]
 

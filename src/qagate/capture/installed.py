@@ -71,7 +71,7 @@ class InstalledCopies:
 
     def _is_own(self, site: str, module: str, project: Path, is_usual: bool) -> bool:
         """Whether it was installed from this project, and not with a dependency that uses the same name."""
-        first = _plain_name(module.partition("/")[0].removesuffix(".py"))
+        first = plain_name(module.partition("/")[0].removesuffix(".py"))
         stated, owner = self._names(project), self._owners(site).get(module)
         if stated and owner:
             return owner in stated
@@ -88,7 +88,7 @@ def _stated_names(project: Path) -> set[str]:
     for file, pattern in _STATED_NAME.items():
         with suppress(OSError):
             names += pattern.findall((project / file).read_text(encoding="utf-8", errors="replace"))
-    return {_plain_name(name) for name in names if isinstance(name, str)}
+    return {plain_name(name) for name in names if isinstance(name, str)}
 
 
 def _owners(site: str) -> dict[str, str]:
@@ -97,12 +97,13 @@ def _owners(site: str) -> dict[str, str]:
     for record in sorted(Path(site).glob("*.dist-info/RECORD")):
         with suppress(OSError):
             lines = record.read_text(encoding="utf-8", errors="replace").splitlines()
-            name = _plain_name(record.parent.name.partition("-")[0])
+            name = plain_name(record.parent.name.partition("-")[0])
             owners |= dict.fromkeys((line.partition(",")[0] for line in lines), name)
     return owners
 
 
-def _plain_name(name: str) -> str:
+def plain_name(name: str) -> str:
+    """A Python package's name, spelled so that all its spellings are equal."""
     return re.sub(r"[-_.]+", "_", name).lower()
 
 

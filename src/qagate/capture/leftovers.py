@@ -9,14 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qagate.model.records import Batch, Item, Notice, Result
-from qagate.model.values import DAY, time_text
+from qagate.model.values import DAY, EARLIEST_DATE, time_text
 from qagate.project.evidence import gather, members
 from qagate.world.workspace import Workspace, real_path
 
 _OWN_PLACE = re.compile(r"(^|/)(\.qagate/|\.nox/[^/]+/qagate\.xml$)")
 _TAIL_BYTES = 512
-# Reproducible builds and archives stamp files with 1970 or 1980, which says nothing of their age.
-_EARLIEST_DATE = 1e9
 
 
 class _Stamp(NamedTuple):
@@ -61,7 +59,7 @@ class Leftovers:
         stamp = _stamp(path)
         if stamp is None:
             return False
-        return stamp in self._stamps or _EARLIEST_DATE < stamp.modified / 1e9 < self._oldest
+        return stamp in self._stamps or EARLIEST_DATE < stamp.modified / 1e9 < self._oldest
 
     def is_extended(self, path: Path) -> bool:
         """Whether the old content is still there, with more after it. JMeter, for one, appends."""

@@ -1,7 +1,8 @@
 """What a kind of check does. Each kind's folder has a module `kind`, whose `KIND` is one of these."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
@@ -97,6 +98,12 @@ class FileCheckKind(CheckKind[C, F]):
     @abstractmethod
     def refuse_as_evidence(self, document: Document) -> None:
         """Raises Unreadable, with what to do instead, if one of its own files was given as a report."""
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """A key for a check's figures, since two checks may have one name: `lint`, and then `lint (2)`."""
+    names = (name if number == 1 else f"{name} ({number})" for number in count(1))
+    return next(one for one in names if one not in taken)
 
 
 def load_kind(registration: Registration) -> CheckKind[Any, Any]:

@@ -1,5 +1,6 @@
 """How the engine meets a kind of check. Each check ends as one ordinary result, plus findings of its own."""
 
+import posixpath
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -53,6 +54,13 @@ class CheckCase(NamedTuple):
     def in_policy(self, index: int, *keys: str) -> tuple[Location, ...]:
         """Where the policy states the check at this index."""
         return self.request.setup.places("gates", self.request.gate_name, self.key, index, *keys)
+
+    def in_source(self, path: str, line: int | None = None) -> Location:
+        """`path` is from the repository's root, and a decision's places are from the current folder."""
+        folder = self.request.basis.folder
+        if folder != "." and not path.startswith(("/", "../")) and ":/" not in path:
+            path = posixpath.relpath(f"/{path}", f"/{folder}")
+        return Location(path, line)
 
     def checks_before(self, record: Record) -> Mapping[str, Sequence[Any]] | None:
         """By gate, this kind's checks as the policy stated them when a record was made.

@@ -8,18 +8,18 @@ from qagate.engine.checks import CheckCase
 from qagate.engine.group import Group
 from qagate.engine.outcomes import Outcome, ResultRef
 from qagate.engine.run_tally import RunTally
+from qagate.model.limits import SOURCES_KEPT
 from qagate.model.location import Location
 from qagate.model.values import Pairs, pairs_text, plural
 from qagate.text.lines import error_line
 from qagate.text.words import shortened
 
-_SOURCES_KEPT = 10
 _HEADLINE_CHARS = 300
 _RUNS_NAMED = 3
 
 
 def sources(refs: Sequence[ResultRef]) -> tuple[Location, ...]:
-    return tuple(dict.fromkeys(ref.seen.group.at(ref.position) for ref in refs[:_SOURCES_KEPT]))
+    return tuple(dict.fromkeys(ref.seen.group.at(ref.position) for ref in refs[:SOURCES_KEPT]))
 
 
 def place_text(level: str | None, env: Pairs) -> str:

@@ -22,6 +22,8 @@ TESTS_PER_OBLIGATION = 50
 LIKE_FINDINGS = 1000
 # Of the findings past that, so many in all are kept in brief.
 BRIEF_FINDINGS = 10_000
+# The places that one finding points at.
+SOURCES_KEPT = 10
 MESSAGE_CHARS = 4000
 # Of a message that has yet to be redacted. A secret that this cuts in half lies in what is cut later.
 RAW_MESSAGE_CHARS = 3 * MESSAGE_CHARS

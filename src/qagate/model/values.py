@@ -25,7 +25,9 @@ SPELLINGS: dict[Status, tuple[str, ...]] = {
 _STATUSES = {word: status for status, words in SPELLINGS.items() for word in words}
 _SECONDS = {"w": 7 * DAY, "d": DAY, "h": 3600.0, "m": 60.0, "s": 1.0, "ms": 0.001}
 _SPAN = r"(\d+(?:\.\d+)?) *(ms|[wdhms]) *"
-_LAST_SECOND = 253_402_300_799
+LAST_SECOND = 253_402_300_799
+# Reproducible builds and archives write 1970 or 1980, which says nothing of a file's age.
+EARLIEST_DATE = 1e9
 
 
 def parse_status(value: object) -> Status:
@@ -42,7 +44,7 @@ def parse_time(value: object) -> float:
     except (TypeError, ValueError):
         raise ValueError(f"`{value}` is not an ISO 8601 time, such as 2026-12-01T10:00:00Z") from None
     # Go and .NET write the year 1 for "never"; clamping keeps every time printable.
-    return seconds if 0 <= seconds <= _LAST_SECOND else min(max(seconds, 0.0), _LAST_SECOND)
+    return seconds if 0 <= seconds <= LAST_SECOND else min(max(seconds, 0.0), LAST_SECOND)
 
 
 @lru_cache(maxsize=1024)

@@ -8,12 +8,11 @@ from typing import Any, Self
 
 from qagate.model.limits import RAW_MESSAGE_CHARS
 from qagate.model.records import Notice
-from qagate.model.values import DAY, Scalar, Status, parse_time, plural, scalar_text
+from qagate.model.values import DAY, LAST_SECOND, Scalar, Status, parse_time, plural, scalar_text
 from qagate.text.words import shortened
 
 # XML cannot hold an escape byte, so it arrives as DEL.
 _COLOUR = r"[\x1b\x7f]\[[0-9;]*[A-Za-z]"
-LAST_SECOND = 253_402_300_799
 
 
 def message(*parts: object) -> str | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from qagate.capture.installed import plain_name
 from qagate.capture.survey.checkout import ProjectFiles, strings, table
 from qagate.config.yaml_tree import parse_yaml
 from qagate.model.errors import InputError
@@ -124,7 +125,7 @@ def _known_as(checkout: ProjectFiles, package: Package) -> set[str]:
         return {package.name} - {""}
     top = checkout.folder / package.folder
     modules = {path.parent.name for glob in ("*/__init__.py", "src/*/__init__.py") for path in top.glob(glob)}
-    return {_normal(package.name), *modules} - {"", "test", "tests"}
+    return {plain_name(package.name), *modules} - {"", "test", "tests"}
 
 
 def _declared(checkout: ProjectFiles, package: Package) -> Iterator[str]:
@@ -144,7 +145,7 @@ def _declared(checkout: ProjectFiles, package: Package) -> Iterator[str]:
             uv.get("dev-dependencies"),
         ]
         for requirement in strings([*lists, settings.get("dependency-groups"), settings.get("build-system")]):
-            yield _normal(re.split(r"[^\w.-]", requirement.strip())[0])
+            yield plain_name(re.split(r"[^\w.-]", requirement.strip())[0])
     elif package.ecosystem == "rust":
         inherited = table(checkout.toml("Cargo.toml"), "workspace", "dependencies")
         settings = checkout.toml(manifest)
@@ -154,7 +155,3 @@ def _declared(checkout: ProjectFiles, package: Package) -> Iterator[str]:
                     yield str(table(own).get("package") or table(inherited, name).get("package") or name)
     else:
         yield from checkout.text(manifest).split()
-
-
-def _normal(name: str) -> str:
-    return re.sub(r"[-_.]+", "_", name).lower()

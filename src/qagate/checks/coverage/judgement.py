@@ -1,9 +1,7 @@
 """One check, held against what was measured."""
 
-import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from functools import cached_property
 from heapq import nsmallest
 from itertools import islice
@@ -13,16 +11,17 @@ from qagate.checks.coverage.base import AtBase, coverage_at
 from qagate.checks.coverage.measured import Measured, Scope
 from qagate.checks.coverage.merging import Covered, FileLines, total_of
 from qagate.checks.shared.arms import result_of
+from qagate.checks.shared.numbers import exact
 from qagate.engine.checks import CheckCase, CheckResult
 from qagate.engine.wording import run_command, runnable
 from qagate.engine.world import AddedLines
 from qagate.model.coverage import ChangedFigures, CoverageCheck, CoverageFigures, FileFigures
 from qagate.model.finding import Effect, Finding
+from qagate.model.limits import SOURCES_KEPT
 from qagate.model.location import Location
 from qagate.model.values import plural, some_of
 
 _FILES_KEPT = 1000
-_PLACES_KEPT = 10
 _ADD_TESTS = "add tests that run those lines, and run the suite again"
 
 
@@ -72,7 +71,7 @@ class Judgement:
         }
 
     def _thresholds(self) -> Iterator[Finding]:
-        if self._check.min is not None and self._share.percentage < _exactly(self._check.min):
+        if self._check.min is not None and self._share.percentage < exact(self._check.min):
             yield self._low(self._check.min)
         if self._check.min_changed is not None:
             yield from self._missed_changes(self._check.min_changed)
@@ -116,13 +115,13 @@ class Judgement:
             return
         missed = {path: lines.missed for path, lines in self._changed.items() if lines.missed}
         share = self._changed_share
-        if share.total and share.percentage < _exactly(least):
+        if share.total and share.percentage < exact(least):
             named = some_of([f"{path}:{_some_lines(own)}" for path, own in missed.items()], 5)
             message = (
                 f"{share.hit:,} of {plural(share.total, 'line')} changed since {name} ran ({share}), "
                 f"and `min_changed` is {least:g}%; missed: {named}"
             )
-            places = (self._place(path, own[0][0]) for path, own in missed.items())
+            places = (self._case.in_source(path, own[0][0]) for path, own in missed.items())
             yield self._finding("coverage-changed", message, _ADD_TESTS, places=places, files=list(missed))
 
     def _drop(self, most: float) -> Iterator[Finding]:
@@ -141,7 +140,7 @@ class Judgement:
             )
             fix = f"fetch earlier runs with `qagate sync`, or check out {base.name} and measure there once"
             yield self._finding("base-missing", message, fix, "warn")
-        if then and then.percentage - self._share.percentage > _exactly(most):
+        if then and then.percentage - self._share.percentage > exact(most):
             message = (
                 f"coverage fell from {then} at {base.name} to {self._share}, "
                 f"and `max_drop` is {most:g} {'point' if most == 1 else 'points'}"
@@ -160,7 +159,9 @@ class Judgement:
         if paths := self._unmeasured:
             message = f"no fresh coverage report has {some_of(paths)}"
             fix = "have the coverage tool measure it, or leave it out of `files` with a `!` pattern"
-            yield self._finding("coverage-unmeasured", message, fix, "warn", map(self._place, paths), paths)
+            yield self._finding(
+                "coverage-unmeasured", message, fix, "warn", map(self._case.in_source, paths), paths
+            )
 
     def _ambiguous_paths(self) -> Iterator[Finding]:
         own = [one for one in self._measured.ambiguous if any(map(self._scope.holds, one.candidates))]
@@ -189,15 +190,11 @@ class Judgement:
             subject=check.name,
             message=message,
             fix=fix,
-            sources=(*islice(places, _PLACES_KEPT), *self._in_policy),
+            sources=(*islice(places, SOURCES_KEPT), *self._in_policy),
             scenarios=(check.scenario,) if check.scenario else (),
             suites=runnable(self._case, (one.input.suite_of(one.records[0]) for one in reports)),
-            files=tuple(files[:_PLACES_KEPT]),
+            files=tuple(files[:SOURCES_KEPT]),
         )
-
-    def _place(self, path: str, line: int | None = None) -> Location:
-        """A finding's places start at the current folder."""
-        return Location(posixpath.relpath(f"/{path}", f"/{self._case.request.basis.folder}"), line)
 
     def _file_figures(self) -> Iterator[FileFigures]:
         for path, file in self._files.items():
@@ -254,11 +251,6 @@ class Judgement:
         files = self._at_base.files if self._at_base else {}
         share = total_of(files[path] for path in filter(self._scope.holds, files))
         return share if share.total else None
-
-
-def _exactly(percentage: float) -> Fraction:
-    """As it was written: the float 80.1 is a little less than 80.1."""
-    return Fraction(str(percentage))
 
 
 def _some_lines(lines: spans.Spans) -> str:

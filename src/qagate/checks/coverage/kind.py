@@ -1,6 +1,5 @@
 """Coverage as a kind of check."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import ClassVar
@@ -9,7 +8,7 @@ from qagate.checks.coverage import sections
 from qagate.checks.coverage.judgement import Judgement
 from qagate.checks.coverage.measured import Measured
 from qagate.checks.coverage.resolving import loaded_files, resolved
-from qagate.checks.kind import Annotation, Capture, CheckKind
+from qagate.checks.kind import Annotation, Capture, CheckKind, unused_name
 from qagate.engine.checks import CheckCase, Checked
 from qagate.model.coverage import Coverage, CoverageCheck, CoverageFigures
 from qagate.model.records import CheckRecord
@@ -32,13 +31,11 @@ class CoverageKind(CheckKind[CoverageCheck, _Figures]):
             return Checked(
                 (), {_ALL: Judgement(case, CoverageCheck(name=_ALL), measured(None)).figures(None)}
             )
-        results, figures, uses = [], {}, Counter[str]()
+        results, figures = [], dict[str, CoverageFigures]()
         for index, check in enumerate(checks):
             judgement = Judgement(case, check, measured(check.scenario), case.in_policy(index))
             results.append(judgement.result())
-            uses[check.name] += 1
-            name = check.name + (f" ({uses[check.name]})" if uses[check.name] > 1 else "")
-            figures[name] = judgement.figures(results[-1])
+            figures[unused_name(check.name, figures)] = judgement.figures(results[-1])
         return Checked(results, figures)
 
     def lines(self, figures: _Figures) -> list[Line]:

@@ -1,6 +1,6 @@
 """Evaluations as a kind of check. Each check becomes one result, its findings and its figures."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
@@ -11,7 +11,7 @@ from qagate.checks.evals.rules import RULES
 from qagate.checks.evals.rules.settings import setting_figures
 from qagate.checks.evals.rules.thresholds import set_figures
 from qagate.checks.evals.trials import case_of
-from qagate.checks.kind import CheckKind
+from qagate.checks.kind import CheckKind, unused_name
 from qagate.checks.shared.arms import ArmRecords, RecordSet, check_result
 from qagate.engine.checks import CheckCase, Checked
 from qagate.engine.request import Input
@@ -28,8 +28,7 @@ class Evals(CheckKind[EvalCheck, Mapping[str, EvalFigures]]):
 
     def judge(self, checks: Sequence[EvalCheck], case: CheckCase) -> Checked:
         records = ArmRecords(case, (Trial, Usage), "eval")
-        results, figures = [], {}
-        uses: Counter[str] = Counter()
+        results, figures = [], dict[str, EvalFigures]()
         for index, check in enumerate(checks):
             advance = Advance(check, case)
             parts = advance.parts(records, Trial)
@@ -38,8 +37,7 @@ class Evals(CheckKind[EvalCheck, Mapping[str, EvalFigures]]):
             results.append(check_result(check, objections, parts, records, case.in_policy(index)))
             own.figures["check"]["any_of"] = set_figures(own)
             own.figures["check"]["config"] = {arm.name: setting_figures(check, arm) for arm in own.arms}
-            uses[check.name] += 1
-            figures[check.name + (f" ({uses[check.name]})" if uses[check.name] > 1 else "")] = own.figures
+            figures[unused_name(check.name, figures)] = own.figures
         return Checked(results, figures, list(_unjudged(checks, records, case)))
 
     def lines(self, figures: Mapping[str, EvalFigures]) -> list[Line]:

@@ -1,10 +1,9 @@
 """Scans as a kind of check: which check judges which scan, and what that says of the scan's suite and run."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import count
 from typing import ClassVar, cast
 
-from qagate.checks.kind import Capture, CheckKind
+from qagate.checks.kind import Capture, CheckKind, unused_name
 from qagate.checks.scans import lines, verdicts
 from qagate.checks.scans.evidence import HeldScan, by_tool, scans_in
 from qagate.checks.scans.locating import in_rows, located
@@ -121,5 +120,4 @@ class _Judging:
         )
 
     def _show(self, name: str, figures: ScanFigures) -> None:
-        names = (name if number == 1 else f"{name} ({number})" for number in count(1))
-        self._figures[next(one for one in names if one not in self._figures)] = figures
+        self._figures[unused_name(name, self._figures)] = figures

@@ -1,6 +1,5 @@
 """Holds some fresh scans against one check, or against none: the figures, and the findings that follow."""
 
-import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -70,7 +69,6 @@ def figures_of(tools: dict[str, ToolScans], check: ScanCheck | None) -> ScanFigu
 def scan_findings(case: CheckCase, check: ScanCheck, tools: dict[str, ToolScans]) -> list[Finding]:
     """The most severe first, since a report lists only so many."""
     by_severity: dict[str, list[Finding]] = {severity: [] for severity in SEVERITIES}
-    shown = cache(lambda path: _shown(case, path))
     for tool, own in tools.items():
         base = case.request.base
         since = f", new since {base.name}" if base and own.novelty and check.only == "new" else ""
@@ -82,7 +80,7 @@ def scan_findings(case: CheckCase, check: ScanCheck, tools: dict[str, ToolScans]
                 subject=f"{alert.rule}:{alert.path}" if alert.path else alert.rule,
                 message=f"{said} ({tool}, {alert.severity}{since})".lstrip(),
                 fix=fix,
-                sources=(Location(shown(alert.path), alert.line or None), at) if alert.path else (at,),
+                sources=(case.in_source(alert.path, alert.line or None), at) if alert.path else (at,),
                 suites=suites,
             )
             by_severity[alert.severity].append(finding)
@@ -104,13 +102,6 @@ def _reporters(
         return held.at, runnable(case, [held.suite]), fix
 
     return (told(last[key_of(alert)]) for alert in alerts)
-
-
-def _shown(case: CheckCase, path: str) -> str:
-    """A decision's paths start from the folder that it was asked for in."""
-    folder = case.request.basis.folder
-    is_from_root = not path.startswith(("/", "../")) and ":/" not in path
-    return posixpath.relpath(f"/{path}", f"/{folder}") if is_from_root and folder != "." else path
 
 
 def missing_scan(

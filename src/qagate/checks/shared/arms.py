@@ -14,10 +14,9 @@ from qagate.engine.request import Input
 from qagate.engine.validity import Validity
 from qagate.model.check import Check
 from qagate.model.finding import Effect, Finding
+from qagate.model.limits import SOURCES_KEPT
 from qagate.model.location import Location
 from qagate.model.records import Record
-
-_SOURCES_KEPT = 10
 
 
 class RecordSet(NamedTuple):
@@ -81,7 +80,7 @@ class ArmRecords:
         }
 
     def places(self, records: Iterable[Record]) -> tuple[Location, ...]:
-        first = nsmallest(_SOURCES_KEPT, {(self._paths[record], record.line or 0) for record in records})
+        first = nsmallest(SOURCES_KEPT, {(self._paths[record], record.line or 0) for record in records})
         return tuple(Location(path, line or None) for path, line in first)
 
     @cached_property

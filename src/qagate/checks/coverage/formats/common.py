@@ -8,10 +8,9 @@ from qagate.adapters.reports.xml_stream import Attributes, XmlReader
 from qagate.checks.coverage import spans
 from qagate.model.coverage import Coverage
 from qagate.model.errors import Unreadable
+from qagate.model.values import EARLIEST_DATE
 
 LAST_LINE = 999_999_999
-# Reproducible builds write 0, or 1980, which says nothing of a report's age.
-_EARLIEST_DATE = 1e9
 
 
 def coverage_manifest(name: str, needs: str) -> Manifest:
@@ -26,8 +25,8 @@ def nothing_measured() -> Unreadable:
 def moment(stamp: str) -> float | None:
     """Tools write seconds or milliseconds since 1970."""
     number = float(stamp) if stamp.isdecimal() and len(stamp) < 14 else 0
-    seconds = number / 1000 if number > 10 * _EARLIEST_DATE else number
-    return seconds if seconds > _EARLIEST_DATE else None
+    seconds = number / 1000 if number > 10 * EARLIEST_DATE else number
+    return seconds if seconds > EARLIEST_DATE else None
 
 
 class ReportLines:

@@ -1,10 +1,10 @@
 """What the logs of evaluation tools share. A trial made here is one that a ledger would accept."""
 
 from collections.abc import Mapping
-from functools import cache
 from typing import Any, TypeVar, cast
 
 from qagate.checks.evals.records import Tokens
+from qagate.config.validation import type_adapter
 from qagate.model.errors import Unreadable
 from qagate.model.limits import LARGEST
 from qagate.model.values import scalar_text
@@ -18,18 +18,11 @@ def shaped(shape: type[T], value: object, what: str, line: int | None = None) ->
     from pydantic import ValidationError
 
     try:
-        return cast(T, _validator(cast(Any, shape)).validate_python(value, strict=True))
+        return cast(T, type_adapter(cast(Any, shape)).validate_python(value, strict=True))
     except ValidationError as error:
         first = error.errors()[0]
         cause = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
         raise Unreadable(f"it is not {what}: {cause}", line) from None
-
-
-@cache
-def _validator(shape: Any) -> Any:
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(shape)
 
 
 def label(value: object) -> str | None:
