@@ -17,10 +17,11 @@ def main() -> None:
         report.write_text(formats.render(synthetic_release.decision(Path(folder)), "html"), encoding="utf-8")
         page = browser.new_page(viewport={"width": 1200, "height": 800}, color_scheme="light")
         page.goto(report.as_uri())
-        page.locator("#blockers summary").first.click()
+        page.locator("#blockers .finding > summary").last.click()
+        page.locator("#blockers .finding > summary").first.click()
         page.mouse.move(0, 0)
         # From the top of the page to the foot of the map.
-        height = page.evaluate("document.getElementById('map').getBoundingClientRect().bottom + 24")
+        height = page.evaluate("document.getElementById('scenarios').getBoundingClientRect().bottom + 16")
         page.screenshot(path=PICTURE, full_page=True, clip={"x": 0, "y": 0, "width": 1200, "height": height})
     print(f"Wrote {PICTURE}")
 

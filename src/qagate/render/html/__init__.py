@@ -1,8 +1,7 @@
 """A decision as one page that needs no network and no other file."""
 
 from base64 import b64encode
-from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from importlib.resources import files
 from typing import NamedTuple
@@ -14,14 +13,14 @@ from qagate.checks.kind import figures_in, load_kind
 from qagate.checks.registry import Registration
 from qagate.model.codes import code_named
 from qagate.model.decision import MARKER, Decision
-from qagate.model.finding import Finding
 from qagate.model.values import plural, some_of
+from qagate.render.html.cards import cards
 from qagate.render.html.scenarios import ScenarioMap
 from qagate.render.proven import proven_table
 from qagate.text.lines import clean, plain
 from qagate.views import phrases
+from qagate.views.causes import cause_count
 from qagate.views.effects import Effects
-from qagate.views.paths import Paths, Step
 from qagate.views.signoff import signoff_caption, signoff_rows
 
 _TESTS_SHOWN = 10
@@ -35,7 +34,7 @@ class _CheckSection(NamedTuple):
 
 
 def render(decision: Decision) -> str:
-    effects = Effects(decision, _TESTS_SHOWN)
+    effects = Effects(decision, _TESTS_SHOWN, whole=True)
     style, script = _asset("report.css"), _asset("report.js")
     page = _environment().get_template("page.html")
     return page.render(
@@ -46,19 +45,14 @@ def render(decision: Decision) -> str:
         allowed=f"style-src '{_digest(style)}'; script-src '{_digest(script)}'",
         summary=phrases.summary(decision),
         counts=phrases.counts_text(decision),
-        cards=lambda effect: [_card(effects.paths, finding) for finding in decision.having(effect)],
+        cards=partial(cards, decision, effects.paths),
+        cause_count=partial(cause_count, decision),
         proven_table=proven_table(decision),
         signoff=signoff_rows(decision),
         signoff_caption=signoff_caption(decision),
         grid=ScenarioMap(decision, effects),
         checks=[_section(decision, *shown) for shown in figures_in(decision)],
     )
-
-
-def _card(paths: Paths, finding: Finding) -> tuple[Finding, str, list[Step]]:
-    # The page has the message in the card's heading, and draws the timeline itself.
-    path = paths.finding(replace(finding, timeline=()))
-    return finding, path.title, [step for step in path.steps if step.label != "what"]
 
 
 def _section(decision: Decision, registration: Registration, figures: object) -> _CheckSection:
@@ -88,6 +82,7 @@ def _environment() -> Environment:
         "plural": plural,
         "some_of": some_of,
         "number": "{:,}".format,
+        "figure": "{:,.14g}".format,
         "casefold": str.casefold,
     }
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
