@@ -132,3 +132,26 @@ def test_what_counts_as_other_content(repo, name, installed, differs):
     copy = f"env/site-packages/shop/{name}"
     (repo.put({copy: ""}).path / copy).write_bytes(installed)
     assert bool(recorded(repo, [copy])["installed"]) == differs
+
+
+@pytest.mark.parametrize(
+    ("there", "is_copy"),
+    [
+        pytest.param({"src/shop/a.py": "RATE = 1\n"}, True, id="other content"),
+        pytest.param({}, False, id="the same content"),
+        pytest.param(
+            {"src/shop/a.py": "RATE = 1\n", "pyproject.toml": '[project]\nname = "dep"'},
+            False,
+            id="another project",
+        ),
+    ],
+)
+@pytest.mark.parametrize("command", [("worktree", "add"), ("clone", ".")], ids=["worktree", "clone"])
+def test_a_module_of_another_checkout_is_a_copy(repo, tmp_path_factory, command, there, is_copy):
+    repo.commit({"src/shop/a.py": "RATE = 2\n", **NAMED})
+    other = tmp_path_factory.mktemp("other").resolve()
+    repo.git(*command, str(other))
+    for name, text in there.items():
+        (other / name).write_text(text)
+    copy = other / "src/shop/a.py"
+    assert recorded(repo, [copy])["installed"] == ({"src/shop/a.py": copy.as_posix()} if is_copy else {})

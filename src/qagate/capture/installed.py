@@ -38,10 +38,11 @@ class InstalledCopies:
     def __init__(self, top: Path, tracked: Collection[str], folder: str | None) -> None:
         self._top, self._tracked, self._folder = top, tracked, folder
         self._names, self._owners = cache(_stated_names), cache(_owners)
+        self._checkout_of = cache(_checkout_of)
 
     def differing_source(self, site: str, module: str) -> str | None:
         """The tracked file that is imported by the same dotted path, if its content is another."""
-        if not module.endswith(".py") or module.rpartition("/")[2] in _VERSION_FILES:
+        if not _is_written_by_hand(module):
             return None
         own = [
             root + module
@@ -52,6 +53,22 @@ class InstalledCopies:
         if own and all(_differs(Path(site, module), self._top / path) for path in own):
             return own[0]
         return None
+
+    def differing_twin(self, file: str) -> str | None:
+        """For a file in another checkout of this project: the tracked one in its place, if it differs.
+
+        Worktrees and clones that share an environment all import the one that was installed as editable.
+        """
+        other = self._checkout_of(os.path.dirname(file)) if _is_written_by_hand(file) else None
+        if other is None or other == self._top:
+            return None
+        path = Path(file).relative_to(other).as_posix()
+        is_twin = path in self._tracked and any(
+            self._names(project) & self._names(other / project.relative_to(self._top))
+            for root, project, _ in self._roots
+            if path.startswith(root)
+        )
+        return path if is_twin and _differs(Path(file), self._top / path) else None
 
     @cached_property
     def _roots(self) -> list[tuple[str, Path, bool]]:
@@ -77,6 +94,14 @@ class InstalledCopies:
             return owner in stated
         is_package = is_usual and "/" in module and first not in ("test", "tests")
         return (is_package or first in stated) and owner in (None, first)
+
+
+def _is_written_by_hand(module: str) -> bool:
+    return module.endswith(".py") and os.path.basename(module) not in _VERSION_FILES
+
+
+def _checkout_of(folder: str) -> Path | None:
+    return next((one for one in (Path(folder), *Path(folder).parents) if os.path.exists(one / ".git")), None)
 
 
 def _stated_names(project: Path) -> set[str]:

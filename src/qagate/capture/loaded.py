@@ -30,6 +30,8 @@ def loaded_fields(project: Project, source: Snapshot, paths: tuple[str, ...], fi
         if site := site_of(file):
             if module := copies.differing_source(*site):
                 installed[module] = name
+        elif twin := copies.differing_twin(file):
+            installed[twin] = name
         elif file.startswith(inside):
             loaded.add(_unexpected(name, source, paths))
     return {"loaded": sorted(filter(None, loaded)), "installed": dict(sorted(installed.items()))}
