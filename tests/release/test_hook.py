@@ -79,6 +79,17 @@ def test_hooks_path_and_a_policy_in_a_subfolder(gated):
     assert pushes(gated, "main")
 
 
+def test_under_husky_the_hook_goes_where_its_stubs_look(gated):
+    stub = '#!/bin/sh\nexec sh -e .husky/pre-push "$@"\n'
+    gated.put({".husky/_/pre-push": stub, ".husky/_/husky.sh": "", ".husky/_/.gitignore": "*"})
+    (gated.path / ".husky/_/pre-push").chmod(0o755)
+    gated.git("config", "core.hooksPath", ".husky/_")
+    assert hooks.install(None, (), gated.path) == ".husky/pre-push"
+    assert not pushes(gated, "main")
+    assert hooks.uninstall(gated.path) == ".husky/pre-push"
+    assert gated.text(".husky/_/pre-push") == stub
+
+
 def test_a_folder_that_serves_all_repositories_is_left_alone(repo, tmp_path):
     repo.git("config", "--file", tmp_path / "gitconfig", "core.hooksPath", tmp_path / "hooks")
     done = repo.cli("hook", "install", env={"GIT_CONFIG_GLOBAL": str(tmp_path / "gitconfig")}, expect=2)

@@ -35,8 +35,10 @@ class PushedRef(NamedTuple):
 
 def hook_path(repo: Repo) -> Path:
     """Wherever git looks for it: `core.hooksPath`, or the folder that all worktrees share."""
-    folder = os.fsdecode(repo.git("rev-parse", "--git-path", "hooks")).rstrip("\r\n")
-    return repo.root / folder / "pre-push"
+    folder = repo.root / os.fsdecode(repo.git("rev-parse", "--git-path", "hooks")).rstrip("\r\n")
+    # Husky rewrites `_` at each install, with stubs that run the hooks in the folder above and exit.
+    is_husky = folder.name == "_" and (folder / "husky.sh").is_file()
+    return (folder.parent if is_husky else folder) / "pre-push"
 
 
 def serves_other_repositories(repo: Repo) -> bool:
