@@ -152,6 +152,22 @@ def test_one_green_run_passes_with_no_edit_and_shows_each_test(repo, files):
 
 
 @pytest.mark.parametrize(
+    ("tags", "since"),
+    [
+        pytest.param(["api/1.2.0", "web/2.0.1"], "*/[0-9]*", id="by folder"),
+        pytest.param(["api/v1.2.0", "web/v2.0.1"], "*/v[0-9]*", id="as Go has them"),
+        pytest.param(["@shop/api@1.2.0", "web@2.0.1"], "*@[0-9]*", id="as npm has them"),
+        pytest.param(["release/1.2.0", "release/1.3.0"], "release/*", id="one prefix"),
+    ],
+)
+def test_the_tag_of_any_package_is_a_release(repo, tags, since):
+    for tag in tags:
+        repo.git("tag", tag)
+    start("basic", repo.path)
+    assert policy_of(repo).gates["release"].since == since
+
+
+@pytest.mark.parametrize(
     ("tag", "regression", "since"),
     [
         ("v1.2.0", True, "v*"),

@@ -71,6 +71,21 @@ COMMANDS = {
         False,
     ),
     "make adds nothing": ({"go.mod": "", "Makefile": "test:\n\tgo test ./...\n"}, "go test ./...", False),
+    "make only announces go test": (
+        {"go.mod": "", "Makefile": 'test:\n\t@echo "==> Testing"\n\tCGO_ENABLED=1 go test -race .\n'},
+        "env CGO_ENABLED=1 go test -race .",
+        False,
+    ),
+    "make exports to go test": (
+        {"go.mod": "", "Makefile": "export TZ = UTC\ntest:\n\tgo test -race .\n"},
+        "make test",
+        False,
+    ),
+    "make computes the packages": (
+        {"go.mod": "", "Makefile": "test:\n\tgo test $$(go list ./...)\n"},
+        "make test",
+        False,
+    ),
     "make also vets": ({"go.mod": "", "Makefile": "test:\n\tgo vet\n\tgo test ./...\n"}, "make test", False),
     "no script": ({"package.json": {"devDependencies": {"vitest": "3"}}}, "npx vitest run", False),
     "npm's placeholder": (npm('echo "no test" && exit 1'), "make test", False),

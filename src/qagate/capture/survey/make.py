@@ -14,6 +14,9 @@ _RULE = re.compile(r"(?m)^([^\s#:=][^#:=\n]*)::?(?![:=])([^\n]*(?:\n(?:\t.*|#.*|
 _VARIABLE = re.compile(r"(?m)^(?:export +)?(\w+) *[:?]*= *(.*)")
 # A target that is only one of these adds nothing, and would hide the tests.
 _ALIAS = re.compile(r"|tox|nox|(npm|pnpm|yarn) (run )?test|go test (-v )?\./\.\.\.")
+_ANNOUNCEMENT = re.compile(r"""(?m)^echo( "[^"`$\n]*"| '[^'\n]*'| [\w.:=-]+)*$""")
+# Go's report is its output, which only a `go test` that qagate starts itself can be asked for.
+_GO_TEST = re.compile(r"(?P<settings>(\w+=[\w./,=-]* )*)go test( [\w./,=-]+)*")
 
 
 def make_suite(checkout: ProjectFiles, *, or_alias: bool = False) -> PlannedSuite | None:
@@ -25,8 +28,12 @@ def make_suite(checkout: ProjectFiles, *, or_alias: bool = False) -> PlannedSuit
     if "test" not in rules:
         return None
     inner = _recipes(rules, dict(_VARIABLE.findall(text)))
-    if _ALIAS.fullmatch(inner) and not or_alias:
+    work = _ANNOUNCEMENT.sub("", inner).strip()
+    if _ALIAS.fullmatch(work) and not or_alias:
         return None
+    # What the Makefile exports or includes would not reach the command without it.
+    if (go := _GO_TEST.fullmatch(work)) and not re.search(r"(?m)^(export|-?include|\.EXPORT)", text):
+        return PlannedSuite((*(["env"] if go["settings"] else []), *work.split()), inner=work)
     if re.search(r"\b(npm|pnpm|yarn)\b", inner):
         inner = "\n".join([inner, *Scripts(checkout).reached(inner)])
     if re.search(r"\b(tox|nox|docker|podman|for)\b", inner) or not can_report([inner], text):

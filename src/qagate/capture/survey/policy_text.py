@@ -65,7 +65,14 @@ def release_tags(repo: Repo | None) -> str | None:
     """A glob for tags like the last that looks like a version, or None before the first release."""
     tag = repo and repo.ask("describe", "--tags", "--abbrev=0", "--match=v[0-9]*", "--match=*[0-9].[0-9]*")
     prefix = re.match(r"(v(?=\d)|.*?(?=\d+\.\d))", tag or "")
-    return (f"{prefix[1]}*" if prefix[1] else "[0-9]*") if prefix else None
+    if not (repo and prefix):
+        return None
+    # A workspace tags each package, as `api/1.2.0` or `@shop/api@1.2.0`, and each such tag is a release.
+    if package := re.fullmatch(r".+([/@]v?)", prefix[1]):
+        of_any = f"*{package[1]}[0-9]*"
+        if any(not one.startswith(prefix[1]) for one in (repo.ask("tag", "--list", of_any) or "").split()):
+            return of_any
+    return f"{prefix[1]}*" if prefix[1] else "[0-9]*"
 
 
 def _suite_lines(suite: PlannedSuite) -> str:
