@@ -48,10 +48,10 @@ class FakeWorld:
         added = {path: content for path, content in source.untracked if path in after}
         before = self._commits[source.commit] | dict(source.edits) | added
         lacking = tuple(path for path, _ in source.untracked if path not in after)
-        return FileComparison(_changes(before, after), lacking=lacking)
+        return FileComparison(changes(before, after), lacking=lacking)
 
     def between(self, start, end):
-        return FileComparison(_changes(self._commits[start], self._commits[end]))
+        return FileComparison(changes(self._commits[start], self._commits[end]))
 
     def differ(self, sources, path):
         return tuple(path in (change.path for change in self.compare(source).changes) for source in sources)
@@ -82,7 +82,7 @@ class FakeWorld:
         )
 
 
-def _changes(before, after):
+def changes(before, after):
     paths = sorted(path for path in before | after if before.get(path) != after.get(path))
     return tuple(FileChange(path, before.get(path), after.get(path)) for path in paths)
 
@@ -104,18 +104,28 @@ def setup_of(scenarios=None, gate=None, *, waivers=None, defects=None, files=(),
     return load_setup("qagate.yaml", lambda name, _role: Fetched(name, _content(files[name]), name))
 
 
-def judge(rows, world=None, options=None, rules=RULES_REVISION, **configuration):
-    """Rows that name no commit are the candidate's. `configuration` is what `setup_of` takes."""
-    lines = [json.dumps(row).encode() for row in at(NEW, rows)]
+def lines_of(rows):
+    """Rows that name no commit are the candidate's."""
+    return [json.dumps(row).encode() for row in at(NEW, rows)]
+
+
+def judge_lines(lines, setup, world, options=None, rules=RULES_REVISION, **asked):
+    """`asked` are more fields of the request, such as its `base`."""
     ledger = Input(
         "run.jsonl", "ledger", is_report=False, items=Batcher(None, rules=rules).read([(1, lines)])
     )
     request = Request(
-        setup=setup_of(**configuration),
+        setup=setup,
         gate_name="release",
         now=parse_time(NOW),
         candidate=Candidate(NEW),
         basis=Basis("test", options=Options(**options or {}), rules=rules),
         inputs=(ledger,),
+        **asked,
     )
-    return decide(request, world or FakeWorld(), judge_of)
+    return decide(request, world, judge_of)
+
+
+def judge(rows, world=None, options=None, rules=RULES_REVISION, **configuration):
+    """`configuration` is what `setup_of` takes."""
+    return judge_lines(lines_of(rows), setup_of(**configuration), world or FakeWorld(), options, rules)
