@@ -8,10 +8,13 @@ from datetime import UTC, datetime
 from inspect import signature
 
 import pytest
+import typer
 from harness import ROOT, Sandbox, codes
+from typer.core import TyperGroup
 from walkthrough import follow
 
 from qagate import api
+from qagate.cli.main import app
 from qagate.commands.schema import SCHEMAS, schema
 from qagate.config.policy import parse_policy
 from qagate.config.text import Fetched
@@ -85,9 +88,39 @@ def test_the_python_example_runs(capsys, monkeypatch):
     assert "block obligation-failed CART-01@L6[browser=webkit] run.jsonl:3" in capsys.readouterr().out
 
 
-def test_the_reference_s_policy_is_valid():
-    policy, _ = parse_policy(Fetched("qagate.yaml", blocks("docs/formats.md", "yaml")[0].encode()))
-    assert policy.gates["release"].max_age == 14 * 86400
+def page_id(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def typed_commands(page):
+    """The arguments of each qagate command in a shell block, but for synopses such as `[--gate NAME]`."""
+    for block in blocks(page, "sh"):
+        for command in re.findall(r"(?m)(?:^|&& |; )qagate ((?:(?! && | > ).)*)", block):
+            if not re.search(r"(?:^| )\[", command):
+                yield shlex.split(command, comments=True)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if any(typed_commands(page))], ids=page_id)
+def test_a_command_that_needs_a_project_of_its_own_at_least_parses(page):
+    for words in typed_commands(page):
+        command = typer.main.get_command(app)
+        while isinstance(command, TyperGroup):
+            command = command.get_command(None, words.pop(0))
+            assert command is not None
+        assert command.make_context("qagate", words).args == []
+
+
+def policies(page):
+    """The page's YAML blocks that are all or part of a policy."""
+    return [block for block in blocks(page, "yaml") if re.search(r"(?m)^(suites|gates):", block)]
+
+
+@pytest.mark.parametrize("page", list(filter(policies, PAGES)), ids=page_id)
+def test_a_policy_on_a_page_is_valid(page):
+    for block in policies(page):
+        whole = block if "version:" in block else f"version: 1\n{block}"
+        policy, _ = parse_policy(Fetched("qagate.yaml", whole.encode()))
+        assert policy.suites or policy.gates
 
 
 def test_the_reference_s_ledger_is_a_whole_run(folder):
@@ -124,7 +157,7 @@ def test_each_finding_code_has_one_entry_with_an_example_and_a_fix():
     assert [code for code, body in entries if "**Example.**" not in body or "**Fix.**" not in body] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+@pytest.mark.parametrize("page", PAGES, ids=page_id)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
@@ -137,7 +170,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    pages = [page.relative_to(ROOT).as_posix() for page in ROOT.glob("docs/**/*.md")]
+    pages = map(page_id, ROOT.glob("docs/**/*.md"))
     assert [page for page in pages if f"({page})" not in readme] == []
 
 
