@@ -84,7 +84,6 @@ def _lines(name, words, values):
 def status_of(words, folder, monkeypatch, *, is_deleted=False):
     """Runs the command in this process, and stops one that would go on for ever as Ctrl-C does."""
     handlers = {one: signal.getsignal(one) for one in (signal.SIGALRM, signal.SIGTERM, signal.SIGHUP)}
-    thresholds = gc.get_threshold()
     with monkeypatch.context() as patch:
         patch.chdir(folder)
         if is_deleted:
@@ -99,7 +98,6 @@ def status_of(words, folder, monkeypatch, *, is_deleted=False):
                 main.main()
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
-            gc.set_threshold(*thresholds)
             for number, handler in handlers.items():
                 signal.signal(number, handler)
     return stopped.value.code

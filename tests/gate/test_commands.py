@@ -46,6 +46,7 @@ def test_a_verdict_on_one_report_imports_nothing_heavy(folder):
     names = {row.split("|")[-1].strip() for row in imported.splitlines()}
     assert "orjson" in names
     assert not names & {"pydantic", "rich", "git", "ruamel.yaml", "jsonschema", "jinja2", "pathspec"}
+    assert "qagate.config.workbook" not in names
     assert {name for name in names if name.startswith("qagate.checks.")} == {
         "qagate.checks.kind",
         "qagate.checks.registry",

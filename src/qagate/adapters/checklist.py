@@ -11,9 +11,9 @@ from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
 from qagate.config.dates import parse_date
 from qagate.config.sheet import read_sheet
-from qagate.config.table import Table, TableRow, heading
+from qagate.config.table import Table, TableRow, heading, is_workbook
 from qagate.config.text import Fetched
-from qagate.config.workbook import is_workbook, read_workbook
+from qagate.config.workbook import read_workbook
 from qagate.model.checklist import COLUMNS, NOBODY
 from qagate.model.errors import InputError, Unreadable
 from qagate.model.facts import fact_key

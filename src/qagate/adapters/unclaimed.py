@@ -13,7 +13,7 @@ from qagate.adapters.ledger.reader import is_log_line, is_row, starts_with_rows
 from qagate.adapters.memory import parse_json
 from qagate.adapters.reports.shapes import first_key
 from qagate.adapters.reports.xml_stream import damage, root_tag
-from qagate.config.workbook import SUFFIXES, is_workbook
+from qagate.config.table import WORKBOOKS, is_workbook
 from qagate.model.decision import MARKER
 from qagate.model.errors import Unreadable
 
@@ -66,7 +66,7 @@ def may_be_workbook(document: Document) -> bool:
 
 def is_saved_workbook(name: str) -> bool:
     """Whether it is in the format that qagate reads, and not the lock that Excel keeps beside one."""
-    return name.lower().endswith(SUFFIXES) and not name.startswith(("~$", "._"))
+    return name.lower().endswith(WORKBOOKS) and not name.startswith(("~$", "._"))
 
 
 def may_be_evidence(document: Document) -> bool:

@@ -89,8 +89,6 @@ def root(
 
 
 def main() -> None:
-    # Judging makes millions of objects and next to no cycles; collecting as often as usual is wasted.
-    gc.set_threshold(200_000, 50, 100)
     try:
         typer.main.get_command(app).main(prog_name="qagate", windows_expand_args=False)
     except Exception as error:  # noqa: BLE001 - uncaught, it would exit with 1, which reads as BLOCK.

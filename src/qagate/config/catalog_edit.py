@@ -12,9 +12,9 @@ from qagate.config.catalog import parse_catalog, unknown_scenario
 from qagate.config.catalog_edit_table import TableEditor
 from qagate.config.catalog_edit_yaml import YamlEditor
 from qagate.config.setup import Fetch, load_setup
+from qagate.config.table import is_workbook
 from qagate.config.text import Fetched
 from qagate.config.validation import type_adapter, validated
-from qagate.config.workbook import is_workbook
 from qagate.config.yaml_tree import Tree
 from qagate.model.catalog import Risk, Scenario
 from qagate.model.draft import Draft

@@ -4,11 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from itertools import islice
 
-from qagate.config.table import Table, TableRow, heading
+from qagate.config.table import Table, TableRow, heading, is_workbook
 from qagate.config.text import Fetched
-from qagate.config.workbook import is_workbook, read_workbook
 from qagate.model.errors import InputError
 from qagate.model.location import Location
 
@@ -21,7 +21,10 @@ def is_sheet(name: str) -> bool:
 
 def read_tables(file: Fetched, is_header: Callable[[set[str]], bool]) -> list[Table]:
     if is_workbook(file.path):
-        return read_workbook(file.data, file.path, is_header)
+        # Few projects need this module, and it brings zipfile with it.
+        workbook = import_module("qagate.config.workbook")
+        tables: list[Table] = workbook.read_workbook(file.data, file.path, is_header)
+        return tables
     table = read_sheet(file.text(), file.path, is_header)
     return [table] if table else []
 

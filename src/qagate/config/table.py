@@ -7,6 +7,9 @@ from typing import NamedTuple
 from qagate.model.errors import InputError
 from qagate.model.location import Location
 
+WORKBOOKS = (".xlsx", ".xlsm")
+# These are not read, but they are told so.
+OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods")
 _WRAPPED = re.compile(r"(`+|\*{1,3}|_{1,3})(.+?)\1|()\[(.+)\]\([^\s\]]*\)")
 
 
@@ -69,3 +72,7 @@ def unwrapped(cell: str) -> str:
             break
         cell = inner.strip()
     return cell
+
+
+def is_workbook(name: str) -> bool:
+    return name.lower().endswith(WORKBOOKS + OTHER_WORKBOOKS)

@@ -14,18 +14,11 @@ from qagate.model.errors import InputError, lacking_excel
 from qagate.model.limits import MIB, WORKBOOK_BYTES, WORKBOOK_CELLS
 from qagate.model.location import Location
 
-SUFFIXES = (".xlsx", ".xlsm")
-# These are not read, but they are told so.
-OTHER_SUFFIXES = (".xls", ".xlsb", ".ods")
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _SAVE_AGAIN = "open it in a spreadsheet, and save it as an .xlsx workbook with no password"
 # openpyxl tells of merged cells only if it makes an object for each, which one range can make billions.
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)""")
 _IGNORE = re.compile(r"qagate:\s*ignore", re.IGNORECASE)
-
-
-def is_workbook(name: str) -> bool:
-    return name.lower().endswith(SUFFIXES + OTHER_SUFFIXES)
 
 
 def read_workbook(data: bytes, path: str, is_header: Callable[[set[str]], bool]) -> list[Table]:

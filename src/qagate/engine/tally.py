@@ -63,7 +63,7 @@ class Tally:
     # Some of the test ids, from which to suggest one for a glob that matches none.
     test_ids: set[str] = field(default_factory=set)
     asks: AskIndex = field(default_factory=AskIndex)
-    # The sorter of each input, kept for the results that a long ledger left unread.
+    # The sorter of each input with runs, kept for the results that a long ledger left unread.
     sorters: dict[Input, "_InputSorter"] = field(default_factory=dict)
 
     def unfold_all_but(self, obsolete: list[RunTally]) -> None:
@@ -96,8 +96,11 @@ def _tally(inputs: Iterable[Input], setup: Setup, facts: set[str], rules: int) -
     tally, linker = Tally(), Linker(setup.catalog, rules)
     has_globs = any(one.tests for one in setup.catalog.scenarios.values())
     for source in inputs:
-        tally.sorters[source] = _InputSorter(tally, source, setup, linker, facts, keeps_ids=has_globs)
-        tally.sorters[source].read(source.items)
+        sorter = _InputSorter(tally, source, setup, linker, facts, keeps_ids=has_globs)
+        runs_before = len(tally.runs)
+        sorter.read(source.items)
+        if len(tally.runs) > runs_before:
+            tally.sorters[source] = sorter
     voids = {void.run_id: (void, at) for void, at in reversed(tally.voids)}
     for run in tally.runs.values():
         run.void = run.void or voids.get(run.run.id)

@@ -23,6 +23,8 @@ _SUITES = ("testsuites", "testsuite")
 _TEXTS = FAILURES | RETRIES | SKIPS | {"warning"}
 # Node, jest-junit and Mocha write each test once, and leave its file out of its id.
 _WITH_NAMESAKES = r'<testcase [^>]*\bclassname="test"|<testsuites? name="(?:jest tests|Mocha Tests)"'
+# Each match holds one of these, which are far quicker to look for.
+_NAMESAKE_SIGNS = ('classname="test"', "jest tests", "Mocha Tests")
 
 
 def recognises(head: str) -> bool:
@@ -33,9 +35,13 @@ def read(document: Document) -> Iterator[Item]:
     items = _JunitReader(document.rules).read(document)
     if document.rules > 1 and may_have_reruns(document):
         return folding_reruns(items)
-    if document.rules > 1 and re.search(_WITH_NAMESAKES, document.head):
+    if document.rules > 1 and _may_have_namesakes(document.head):
         return numbering_skips(items)
     return items
+
+
+def _may_have_namesakes(head: str) -> bool:
+    return any(sign in head for sign in _NAMESAKE_SIGNS) and bool(re.search(_WITH_NAMESAKES, head))
 
 
 class _JunitReader(XmlReader):

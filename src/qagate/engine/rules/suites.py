@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from qagate.engine.case import Case
-from qagate.engine.group import Group, Place, digests_of
+from qagate.engine.group import Group, Place
 from qagate.engine.run_tally import RunTally
 from qagate.engine.wording import place_text, run_command
 from qagate.model.finding import Finding
@@ -113,6 +113,7 @@ def _cells_answered_by_checks(case: Case, suite: str) -> set[Pairs]:
 
 
 def _tests_by_cell(case: Case, suite: str) -> Counter[Pairs]:
+    """The counting stops at about the suite's `min_tests`, which is all that is asked of it."""
     results = case.results
     groups: dict[Place, list[Group]] = defaultdict(list)
     for group in results.groups:
@@ -124,5 +125,9 @@ def _tests_by_cell(case: Case, suite: str) -> Counter[Pairs]:
     cells = CellIndex(case.setup.policy.suites[suite].matrix.cells)
     counts: Counter[Pairs] = Counter()
     for (_, env), own in groups.items():
-        counts.update(dict.fromkeys(cells.within(env), len(digests_of(own))))
+        tests: set[int] = set()
+        for group in own:
+            if len(tests) < case.setup.policy.suites[suite].min_tests:
+                tests.update(group.digests)
+        counts.update(dict.fromkeys(cells.within(env), len(tests)))
     return counts
