@@ -103,6 +103,25 @@ def test_another_version_of_a_file_is_unmentioned():
     assert (figures["total"], figures["unmeasured"]) == (1, [CART])
 
 
+@pytest.mark.parametrize(
+    ("suites", "gate", "unmeasured"),
+    [
+        pytest.param({"unit": {}, "web": {}}, {}, ["web/pay.ts"], id="its suite has not run again"),
+        pytest.param({"unit": {}}, {}, [], id="its suite is gone"),
+        pytest.param(
+            {"unit": {}, "web": {}}, {"suites": ["unit"], "other_suites": "ignore"}, [], id="left out"
+        ),
+    ],
+)
+def test_a_language_that_only_a_stale_run_measured_is_not_forgotten(suites, gate, unmeasured):
+    world = World({OLD: {CART: "0"}}, FILES | {"web/pay.ts": "1"})
+    stale = measuring("w", lines("web/pay.ts", "1", "2-99"), suite="web", commit=OLD)
+    decision = judged([*stale, *measuring("r", *WHOLE)], {"min": 90}, world, gate, suites=suites)
+    assert decision.coverage["app"]["unmeasured"] == unmeasured
+    fixes = [one.fix for one in decision.findings if one.code == "coverage-unmeasured"]
+    assert ["`web`" in fix for fix in fixes] == [True] * len(unmeasured)
+
+
 def test_only_a_name_like_a_tests_is_excused():
     tests = ("test_a.py", "a_test.py", "a.spec.py", "conftest.py", "CartTest.py", "tests/helper.py")
     others = ("contest.py", "latest.py", "testing.py")

@@ -159,6 +159,8 @@ class Judgement:
         if paths := self._unmeasured:
             message = f"no fresh coverage report has {some_of(paths)}"
             fix = "have the coverage tool measure it, or leave it out of `files` with a `!` pattern"
+            if lapsed := [name for name, own in self._measured.lapsed.items() if not own.isdisjoint(paths)]:
+                fix = f"run the suite `{min(lapsed)}` again, which measured it before"
             yield self._finding(
                 "coverage-unmeasured", message, fix, "warn", map(self._case.in_source, paths), paths
             )

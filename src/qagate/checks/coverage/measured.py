@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from qagate.checks.coverage.merging import FileCoverage
@@ -65,10 +66,22 @@ class Measured:
                 by_path[record.path].append(record)
         self.files = {path: FileCoverage(by_path[path]) for path in sorted(by_path)}
 
+    @cached_property
+    def lapsed(self) -> dict[str, set[str]]:
+        """The files that each of the gate's suites measured, if none of its reports counts any more."""
+        request, found = self._case.request, defaultdict[str, set[str]](set)
+        renewed = {report.input.suite_of(report.records[0]) for report in self.reports}
+        waiting = request.setup.policy.suites.keys() - request.suites_left_out - renewed
+        for report in self.left_out:
+            if (suite := report.input.suite_of(report.records[0])) and suite in waiting:
+                found[suite].update(record.path for record in report.records if record.match in (None, "one"))
+        return found
+
     def unmentioned(self, scope: Scope) -> list[str]:
         """The source files that look as if some report should have them."""
-        suffixes = {posixpath.splitext(path)[1] for path in self.files} - {""}
-        folders, holds = set(map(posixpath.dirname, self.files)), scope.holds
+        known = {*self.files, *(path for paths in self.lapsed.values() for path in paths)}
+        suffixes = {posixpath.splitext(path)[1] for path in known} - {""}
+        folders, holds = set(map(posixpath.dirname, known)), scope.holds
         return [
             path
             for path in self._case.world.files_ending(tuple(sorted(suffixes)))
