@@ -1,5 +1,7 @@
 """Which scans a check judges, and what follows. All in memory."""
 
+import shlex
+
 import pytest
 from engine.memory import NOW, FakeWorld, blob, judge, run
 from gate.rows import OLD
@@ -24,7 +26,7 @@ def void(name):
 
 def decide(rows, check=None, gate=None, suite=None, **keys):
     checks = {} if check is False else {"scans": [{"name": "lint"} | (check or {})]}
-    suites = {"lint": {"command": "lint", "report": "lint.sarif"} | (suite or {}), "unit": {}}
+    suites = {"lint": {"command": "lint", "report": "lint.sarif"} | (suite or {}), "unit": {}, "audit": {}}
     world = FakeWorld({OLD: {"app/cart.py": "0"}})
     return judge(rows, world, gate=checks | (gate or {}), suites=suites, **keys)
 
@@ -33,6 +35,14 @@ UNIT = run("u", PASSED)
 NEEDED = {"gate": {"suites": ["lint"]}}
 SCRATCH = {"untracked": {"try.py": blob("1")}, "time": "2026-12-01T11:00:00Z"}
 IN_SCRATCH = ["R1", "high", "try.py", 1, "bad", "d1"]
+AUDIT = {"suite": "audit", "scan": {"tool": "bandit"}}
+
+
+def behind_a_shell(script):
+    line = shlex.join(["sh", "-c", script])
+    return scanned("a", MEDIUM, exit_code=1, command=line), {"suite": {"command": line}}
+
+
 BLOCKERS = {
     "a clean scan is all the evidence needed": (scanned("a"), NEEDED, set()),
     "a severe finding": (scanned("a", HIGH, exit_code=1), NEEDED, {"scan-finding"}),
@@ -48,6 +58,27 @@ BLOCKERS = {
     "a tool in another case": (scanned("a"), {"check": {"tool": "R?FF"}}, set()),
     "a stale scan": (UNIT + scanned("a", HIGH, commit=OLD), {}, {"scan-missing"}),
     "a stale finding that is mended": (scanned("a", HIGH, commit=OLD, exit_code=1) + scanned("b"), {}, set()),
+    "a stale finding of a suite that has not scanned again": (
+        scanned("a", HIGH, commit=OLD, **AUDIT) + scanned("b"),
+        {},
+        {"scan-missing"},
+    ),
+    "once it has": (
+        scanned("a", HIGH, commit=OLD, **AUDIT) + scanned("b") + scanned("c", **AUDIT),
+        {},
+        set(),
+    ),
+    "once it has, with another tool": (
+        scanned("a", HIGH, commit=OLD, **AUDIT) + scanned("b", suite="audit"),
+        {},
+        set(),
+    ),
+    "a lesser finding of such a suite": (scanned("a", MEDIUM, commit=OLD, **AUDIT) + scanned("b"), {}, set()),
+    "a stale finding of a suite that is gone": (
+        scanned("a", HIGH, commit=OLD, suite="former") + scanned("b"),
+        {},
+        set(),
+    ),
     "a failed scan": (UNIT + scanned("a", scan={"failed": True}), {}, {"scan-missing"}),
     "an old scan": (UNIT + scanned("a", time=LONG_AGO), {"gate": {"max_age": "1d"}}, {"scan-missing"}),
     "age lifts no finding": (
@@ -85,6 +116,11 @@ BLOCKERS = {
         {},
         {"run-failed"},
     ),
+    "exit 1 of a scanner behind a shell": (*behind_a_shell("cd web && ruff -f sarif > lint.sarif"), set()),
+    "exit 1 with a command that never ran": (*behind_a_shell("ruff -o lint.sarif && mypy"), {"run-failed"}),
+    "exit 1 of a later command": (*behind_a_shell("ruff -o lint.sarif; ruff format"), {"run-failed"}),
+    "exit 1 of a command on a later line": (*behind_a_shell("ruff -o lint.sarif\nmypy\n"), {"run-failed"}),
+    "exit 1 of a continued line": (*behind_a_shell("ruff -o lint.sarif \\\n --select 'A;B';\n"), set()),
     "exit 2": (scanned("a", MEDIUM, exit_code=2), {}, {"run-failed"}),
     "exit 2, tolerated": (scanned("a", MEDIUM, exit_code=2), {"suite": {"tolerate_exit": 2}}, set()),
     "exit 2, tolerated, with no finding": (

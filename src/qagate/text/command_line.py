@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from qagate.model.errors import InputError
 
 _SHELL_OPERATORS = frozenset({"&&", "||", "|", ";", "&", ">", ">>", "<", "2>", "2>&1", "&>"})
+_SHELL = re.compile(r"(^|/)(ba|da|z)?sh$")
+_QUOTED = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
 
 _PLACEHOLDER = re.compile(r"\{(env|shard(?=\.(?:index|total)\}))\.([^{}\s]+)\}")
 
@@ -27,7 +29,20 @@ def split(line: str) -> list[str]:
 
 def _as_typed(line: str) -> list[str]:
     """The words that stand outside any quotes."""
-    return re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", "_", line).split()
+    return re.sub(_QUOTED, "_", line).split()
+
+
+def script_commands(line: str) -> list[str]:
+    """The commands, one after another, of the script in `sh -c SCRIPT`. Any other line has none."""
+    words = words_of(line)
+    scripts = (
+        script
+        for shell, flag, script in zip(words, words[1:], words[2:], strict=False)
+        if _SHELL.search(shell) and re.fullmatch(r"-[a-z]*c", flag)
+    )
+    # A match runs to the next `;`, `&&` or line's end that is neither quoted nor escaped.
+    found = re.findall(rf"(?:{_QUOTED}|(?!&&)[^;\n])+", next(scripts, ""), re.DOTALL)
+    return [command for one in found if (command := one.strip("& \t\r")) and not command.startswith("#")]
 
 
 def suite_line(

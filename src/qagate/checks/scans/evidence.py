@@ -13,6 +13,7 @@ from qagate.engine.request import Input
 from qagate.engine.run_tally import RunTally
 from qagate.engine.validity import Validity
 from qagate.model.location import Location
+from qagate.text.command_line import script_commands
 
 # What two alerts share if they are the same one: the rule, the severity, the path and the digest.
 AlertKey = tuple[str, str, str, str]
@@ -53,6 +54,19 @@ class HeldScan:
     def is_whole(self) -> bool:
         """Whether what it does not report can be taken not to be there."""
         return not self.record.failed and (self.tally is None or self.tally.is_whole)
+
+    @property
+    def explains_exit(self) -> bool:
+        """Whether its run's exit code can be put down to its findings.
+
+        Not if a script has a command after the scanner, which may have failed or never have run.
+        """
+        if not (self.tally and self.has_findings):
+            return False
+        tool = self.tool.casefold().partition(" ")[0]
+        commands = script_commands((self.tally.run.command or "").casefold())
+        scans = [tool in command and "sarif" in command for command in commands]
+        return not any(scans) or scans[-1]
 
     def validity(self, scenario: str | None) -> Validity:
         return self.case.validity_rules.validity_of(self.input, self.record, scenario and scenario.casefold())

@@ -76,6 +76,8 @@ class _Judging:
         findings += verdicts.missing_base(case, check, tools, in_policy)
         if not young:
             findings.append(verdicts.missing_scan(case, check, self.scans, in_policy))
+        else:
+            findings += verdicts.unanswered_scans(case, check, self.scans, in_policy)
         parts = [RecordSet(held.input, [held.record], validity) for held, validity in fresh.items()]
         result = result_of(check, tuple(findings), parts, in_policy or (scans[0].at,))
         validity = fresh[(counting or young)[0]] if young else Validity()
@@ -101,7 +103,7 @@ class _Judging:
             answers_min_tests={
                 (held.suite, pairs(held.record.env)) for held in (*self._counting, *named) if held.suite
             },
-            explains_exit_of={held.tally.run for held in self._judged if held.tally and held.has_findings},
+            explains_exit_of={held.tally.run for held in self._judged if held.tally and held.explains_exit},
         )
 
     def _unjudged(self, tool: str, own: verdicts.ToolScans) -> Finding:

@@ -15,7 +15,7 @@ from qagate.engine.wording import run_command, runnable, void_command
 from qagate.model.finding import Finding
 from qagate.model.location import Location
 from qagate.model.scans import SEVERITIES, ScanCheck, ScanFigures, SeverityCounts
-from qagate.model.values import some_of
+from qagate.model.values import plural, some_of
 
 _COMMONEST = 5
 
@@ -125,6 +125,32 @@ def missing_scan(
         sources=(*(held.at for held in own[-1:]), *in_policy),
         suites=suites,
     )
+
+
+def unanswered_scans(
+    case: CheckCase, check: ScanCheck, scans: Sequence[HeldScan], in_policy: tuple[Location, ...]
+) -> Iterator[Finding]:
+    """What would block stands until its own suite scans again: another scanner may not look for it."""
+    renewed = {held.suite for held in scans if not held.validity(check.scenario).stale}
+    waiting = case.request.setup.policy.suites.keys() - renewed
+    in_order = sorted(scans, key=lambda held: held.record.time or 0)
+    latest = {
+        (held.suite, held.tool, held.tally and held.tally.job): held
+        for held in in_order
+        if held.suite in waiting
+    }
+    for held in latest.values():
+        if is_for(check, held.tool) and (found := tools_of(case, [held])[held.tool].blocking(check)):
+            suites = runnable(case, [held.suite])
+            yield Finding(
+                code="scan-missing",
+                subject=check.name,
+                message=f"{held.tool} had {plural(len(found), 'finding')} that would block, "
+                f"and `{held.suite}` has not scanned this code",
+                fix=run_command(case, suites) or f"run the suite `{held.suite}`",
+                sources=(held.at, *in_policy),
+                suites=suites,
+            )
 
 
 def _likely_suites(case: CheckCase, check: ScanCheck) -> tuple[str, ...]:
