@@ -14,6 +14,7 @@ SPENT = {"tokens": {"input": 90, "output": 10}, "slice": "s", "labels": {"lang":
 ROWS = trials("new", "ppp", **SPENT) + trials("old", "fff", **SPENT) + trials("older", "fff", **SPENT)
 COMMON = {"baseline": "old", "confidence": "none"}
 BETTER, CHEAPER, SAFE = {"min_difference": 0.5}, {"max_token_increase": "-10%"}, {"max_lost": 0}
+ONCE = {"min": {"successes": 1}, "baseline": None}
 STRICT = {"min": {"pass@1": 0.9}}
 
 
@@ -61,6 +62,8 @@ def case(name, then, now, words=None):
         case("no confidence", HALF | {"confidence": 0.9}, HALF, "was 0.9 and is none"),
         case("more confidence", HALF, HALF | {"confidence": 0.9}),
         case("more errors", HALF, HALF | {"max_errors": 2}, "was 0 and is 2"),
+        case("more tries at a success", ONCE, ONCE | {"trials": "any"}, "`trials` was 1 and is any"),
+        case("fewer tries at a success", ONCE | {"trials": "any"}, ONCE),
         case("a label is dropped", HALF | {"by": "lang"}, HALF, "was [lang] and is []"),
         case("slices are dropped", HALF | {"by_slice": True}, HALF, "`by_slice`"),
         case("another baseline", SAFE, SAFE | {"baseline": "older"}, "was `old` and is `older`"),

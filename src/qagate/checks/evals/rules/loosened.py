@@ -8,7 +8,7 @@ from qagate.checks.evals.case import EvalCase
 from qagate.checks.evals.records import Trial
 from qagate.checks.evals.wording import limit_text, limits_in, set_text
 from qagate.checks.shared.arms import Objection
-from qagate.model.evals import EvalCheck, ThresholdSet
+from qagate.model.evals import SUCCESSES, EvalCheck, ThresholdSet
 from qagate.model.values import some_of
 
 CODE = "eval-loosened"
@@ -53,7 +53,12 @@ def _changes(old: EvalCheck, new: EvalCheck) -> Iterator[str]:
         yield f"`by` was [{', '.join(old.by)}] and is [{', '.join(new.by)}]"
     if old.by_slice and not new.by_slice:
         yield "`by_slice` was true and is false"
-    is_compared = any(one.compared for one in (old.thresholds, *(old.any_of or ())))
+    sets = (old.thresholds, *(old.any_of or ()))
+    # A rate is no easier to reach with more trials, but a count of successes is.
+    has_more_trials = old.trials is not None and (new.trials is None or new.trials > old.trials)
+    if has_more_trials and any(SUCCESSES in one.min for one in sets):
+        yield f"`trials` was {old.trials} and is {new.trials or 'any'}"
+    is_compared = any(one.compared for one in sets)
     if is_compared and new.baseline not in (None, old.baseline):
         yield f"`baseline` was `{old.baseline}` and is `{new.baseline}`"
 
