@@ -179,7 +179,8 @@ def _result(cells: Mapping[str, str], line: int, folder: Path) -> Result:
         result.by, result.message = cells.get("by", NOBODY), cells.get("reason")
         return result
     result.status = parse_status(unicodedata.normalize("NFKC", cells["status"]))
-    for column in ("by", "date", *(["reason"] if result.status == "not_applicable" else [])):
+    needed = ("by", "date", "reason") if result.status == "not_applicable" else ("by", "date")
+    for column in needed:
         if column not in cells:
             raise ValueError(f"a row with the status `{cells['status']}` needs `{column}` filled in")
     result.by, result.reviewer, result.reason = cells["by"], cells.get("reviewer"), cells.get("reason")

@@ -136,9 +136,11 @@ def _without_scratch(held: HeldScan, scans: Sequence[HeldScan]) -> Iterable[Aler
         if (other.tally.run.time or 0) > (own.run.time or 0)
     ]
     comparison = held.case.validity_rules.comparison(held.record)
+    if comparison is None:
+        return held.scan.findings
     gone = {
         path
-        for path in (comparison.lacking if comparison else ())
+        for path in comparison.lacking
         if any(run.untracked.get(path) != own.run.untracked.get(path) for run in later)
     }
     return [alert for alert in held.scan.findings if alert.path not in gone]
