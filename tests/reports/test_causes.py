@@ -43,6 +43,18 @@ def bumped(rows, **configuration):
             [("obligation-stale", ["qagate run unit"])],
             id="a change under a catalog",
         ),
+        pytest.param(
+            [*run("r", bad("a"), commit=OLD), *run("s", ok("b"), end=None)],
+            UNIT,
+            [("run-incomplete", ["qagate run unit"])],
+            id="a run that died says more than the stale one before it",
+        ),
+        pytest.param(
+            [*run("r", bad("a"), commit=OLD), *run("s", bad("tests/test_cart.py"), end=None)],
+            UNIT,
+            [("test-failed", ["fix the fault or the test, and then `qagate run unit`"])],
+            id="a file that does not load stops the run",
+        ),
     ],
 )
 def test_each_cause_has_its_commands(rows, configuration, expected):

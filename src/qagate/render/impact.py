@@ -14,7 +14,11 @@ _KINDS = {"entry": "catalog entry", "defect": "closed defect", "signal": "signal
 def impact_lines(impact: Impact) -> Iterator[Line]:
     parts = [
         f"{plural(len(impact.scenarios), 'scenario')} touched",
-        plural(len(impact.obligations), "open obligation"),
+        *(
+            [plural(len(impact.obligations), "open obligation")]
+            if impact.scenarios or impact.obligations
+            else []
+        ),
         *([f"{plural(len(impact.needs_review), 'file')} to review"] if impact.needs_review else []),
     ]
     changes = f"{plural(len(impact.changes), 'change')} since {impact.since}"

@@ -102,5 +102,5 @@ def shortened(text: str, most: int) -> str:
     if len(text) <= most:
         return text
     mark = "\n[… cut …]\n" if "\n" in text else " […] "
-    half = (most - len(mark)) // 2
-    return text[:half] + mark + text[len(text) - half :]
+    room = most - len(mark)
+    return text[: room - room // 2] + mark + text[len(text) - room // 2 :]

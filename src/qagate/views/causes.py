@@ -1,6 +1,7 @@
 """Findings with one cause, taken together. A decision keeps every finding; a reader wants each cause once."""
 
 from collections.abc import Hashable, Sequence
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from qagate.model.codes import code_named, is_about
@@ -9,7 +10,7 @@ from qagate.model.finding import Effect, Finding
 
 _STALE = ("evidence-stale", "obligation-stale")
 # These say why a suite has to run, where the others only say that it has not. So they lead, in this order.
-_TELLING = {code: rank for rank, code in enumerate(("evidence-missing", *_STALE, "build-untested"))}
+_TELLING = ("run-incomplete", "evidence-missing", *_STALE, "build-untested")
 
 
 class Cause(NamedTuple):
@@ -27,7 +28,8 @@ class Cause(NamedTuple):
     def fixes(self) -> list[str]:
         """All that it takes, each once: one change may leave several suites to run."""
         commands = [one.fix for one in self.findings if _is_closed_by_command(one)]
-        return list(dict.fromkeys([self.lead.fix, *commands]))
+        unsaid = [command for command in commands if f"`{command}`" not in self.lead.fix]
+        return list(dict.fromkeys([self.lead.fix, *unsaid]))
 
 
 def causes(decision: Decision, effect: Effect) -> list[Cause]:
@@ -59,7 +61,7 @@ def blocking_obligations(decision: Decision) -> set[str]:
 def _grouped(findings: Sequence[Finding], has_no_input: bool) -> list[list[Finding]]:
     groups: list[list[Finding]] = []
     by_key: dict[Hashable, list[Finding]] = {}
-    for finding in sorted(findings, key=lambda one: _TELLING.get(one.code, len(_TELLING))):
+    for finding in sorted(findings, key=_rank):
         keys = _keys(finding, has_no_input)
         group = next((by_key[key] for key in (*keys, *_suites_to_run(finding)) if key in by_key), None)
         if group is None and finding.code == "no-results":
@@ -67,11 +69,22 @@ def _grouped(findings: Sequence[Finding], has_no_input: bool) -> list[list[Findi
         if group is None:
             groups.append(group := [])
         group.append(finding)
-        # A stale suite explains whatever else is waiting for that suite to run.
-        for key in (*keys, *(finding.suites if finding.code in _STALE else ())):
+        # Why a suite has to run explains whatever else is waiting for that suite.
+        for key in (*keys, *(finding.suites if _rank(finding) < len(_TELLING) else ())):
             by_key.setdefault(key, group)
     order = {id(finding): index for index, finding in enumerate(findings)}
     return sorted(groups, key=lambda group: order[id(group[0])])
+
+
+def _rank(finding: Finding) -> int:
+    # A failure that names a file and no test in it is one to load, and the run stopped there.
+    if (
+        finding.code == "test-failed"
+        and "::" not in finding.subject
+        and PurePosixPath(finding.subject).suffix
+    ):
+        return -1
+    return _TELLING.index(finding.code) if finding.code in _TELLING else len(_TELLING)
 
 
 def _keys(finding: Finding, has_no_input: bool) -> list[Hashable]:

@@ -83,7 +83,8 @@ def _finding(case: Case, source: Input, stale: _Stale, only_stale: bool) -> Find
         is_change = shortfall.why.endswith("changed since")
         message = f"{shortfall.why} the tests ran, so {lost}" if is_change else f"{lost}: {shortfall.why}"
     # A run of the whole suite replaces its old results. If one has not, they are of tests that it lacks.
-    is_left_to_run = run_command(case, runnable(case, [group.suite])) and group.suite not in case.fresh_suites
+    has_run = any(one.suite == group.suite for one in case.results.runs.whole_and_fresh)
+    is_left_to_run = run_command(case, runnable(case, [group.suite])) and not has_run
     if group.common.run and validity.stale and not is_left_to_run:
         fix += "; if those tests are gone, `qagate prune` archives their runs"
     return Finding(
