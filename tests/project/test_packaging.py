@@ -69,4 +69,7 @@ def test_it_works_when_installed_outside_the_checkout(checkout, source, repo, tm
     repo.cli("init", "--preset", "release", env=env, expect=0)
     monkeypatch.setenv("PYTHONPATH", str(site))
     monkeypatch.setenv("PATH", str(site / "bin"), prepend=os.pathsep)
-    follow(ROOT / "docs/tutorial.md", Sandbox(tmp_path / "shop"))
+    shop = Sandbox(tmp_path / "shop")
+    shop.git("init", "--quiet", "--initial-branch=main")
+    shop.git("config", "user.name", "tester")
+    follow(ROOT / "docs/tutorial.md", shop)
