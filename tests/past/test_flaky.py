@@ -68,6 +68,7 @@ def test_each_link_says_how_it_was_made(project):
     assert list(project.tests("unlinked")) == ["other::x"]
     assert "B-1 by the glob" in api.explain(project.verify(save=True), "tests/test_b.py::test_a_1")
     assert "passed  other::x" in project.repo.cli("explain", "other::x", expect=0).stdout
+    assert "passed  other::x" in project.repo.cli("explain", "x", expect=0).stdout
     project.repo.cli("explain", "other::y", expect=2)
 
 

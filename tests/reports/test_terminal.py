@@ -70,7 +70,7 @@ def test_each_thing_that_was_judged_has_a_line(repo):
     ]
 
 
-@pytest.mark.parametrize("subject", ["tests.test_cart::test_pay", "tests/test_cart.py::test_pay"])
+@pytest.mark.parametrize("subject", ["tests.test_cart::test_pay", "tests/test_cart.py::test_pay", "test_pay"])
 def test_explain_says_that_a_test_was_removed(repo, subject):
     timeline = Timeline(repo)
     timeline.release("tests.test_cart::test_add tests.test_cart::test_pay")

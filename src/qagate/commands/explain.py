@@ -24,6 +24,7 @@ def listed_as(decision: Decision, subject: str, cwd: Folder = None) -> list[List
     if STDIN in options.inputs:
         return []
     try:
-        return list_tests(open_project(options, (here.top or here.cwd) / decision.basis.folder), subject)
+        project = open_project(options, (here.top or here.cwd) / decision.basis.folder)
+        return list_tests(project, subject) or list_tests(project, f"*::{subject}")
     except InputError:
         return []

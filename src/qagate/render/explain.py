@@ -1,6 +1,6 @@
 """The path to the verdict, or to one thing in a decision."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -78,13 +78,18 @@ def _gone(decision: Decision, subject: str) -> _Gone | None:
     if not (figures := decision.comparison):
         return None
     names, base = _spellings(subject), figures["base"]["name"]
-    if moved := names.intersection(figures["moved"]["tests"]):
+    if moved := _among(figures["moved"]["tests"], names):
         return _Gone(min(moved), f"ran at {base}, and has since been moved or renamed", [])
-    if removed := names.intersection(figures["removed"]["tests"]):
+    if removed := _among(figures["removed"]["tests"], names):
         test, losses = min(removed), [one for one in decision.findings if one.code == "tests-removed"]
         own = [one for one in losses if test == one.subject or test in one.message]
         return _Gone(test, f"ran at {base}, and has been removed since: it has no result now", own or losses)
     return None
+
+
+def _among(tests: Sequence[str], names: set[str]) -> set[str]:
+    """A finding gives a test's name without its group, so that is what people type."""
+    return names.intersection(tests) or {test for test in tests if test.rpartition("::")[2] in names}
 
 
 def _by_name(decision: Decision, subject: str) -> Selection:
