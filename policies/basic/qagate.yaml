@@ -21,8 +21,8 @@ gates:
     since: "v*"
     # Warnings that stop a release here. Delete a line to be only warned.
     block:
-      - tests-removed      # a test that the last release had is gone
-      - tests-skipped      # a test that ran then is skipped now
-      - tests-unmatched    # a scenario's `tests` pattern matches no test
-      - suite-command      # a suite ran only with some other command than its own
-      - source-installed   # the tests loaded an installed copy that differs from this code
+      - tests-removed # a test that the last release had is gone
+      - tests-skipped # a test that ran then is skipped now
+      - tests-unmatched # a scenario's `tests` pattern matches no test
+      - suite-command # a suite ran only with some other command than its own
+      - source-installed # the tests loaded an installed copy that differs from this code

@@ -323,3 +323,11 @@ def test_the_release_preset_does_not_ignore_a_readme_that_is_tested(repo):
 def test_the_gate_s_files_trip_none_of_the_project_s_tools(folder, files, name, text):
     assert name in start("basic", folder.put(files).path).extended
     assert folder.text(name) == text
+
+
+def test_the_policy_is_laid_out_as_prettier_would(folder):
+    names = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", "SECURITY.md", "docs/a.md"]
+    start("basic", folder.put(npm("vitest --coverage", pretest="tsc") | dict.fromkeys(names, "")).path)
+    lines = [line for line in folder.text("qagate.yaml").splitlines() if not line.lstrip().startswith("#")]
+    assert "  ignore:" in lines
+    assert [line for line in lines if "  #" in line or " '" in line or ("[" in line and len(line) > 80)] == []

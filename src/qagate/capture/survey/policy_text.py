@@ -16,15 +16,16 @@ IGNORED = ("README.md", "CHANGELOG.md")
 _SUITES = "    suites: [unit]\n"
 _SINCE = '    since: "v*"\n'
 _BLOCK = "    block:\n"
-_UNMEASURED = "      - coverage-unmeasured  # a source file is in no coverage report\n"
-_WIDTH = 100
+_UNMEASURED = "      - coverage-unmeasured # a source file is in no coverage report\n"
+# The policy is laid out as Prettier would, since a project's tests may check every YAML file with it.
+_WIDTH = 80
 
 
 def with_suites(policy: str, suites: Sequence[PlannedSuite]) -> str:
     names = _listed("    suites", [suite.name for suite in suites])
     # Room to run each suite and to retry it.
     if (steps := 2 * len(suites)) > Bounds().max_steps:
-        policy += f"\n# How far `qagate auto` may go.\nauto: {{max_steps: {steps}, budget: {steps}}}\n"
+        policy += f"\n# How far `qagate auto` may go.\nauto:\n  max_steps: {steps}\n  budget: {steps}\n"
     # The gates come first, or a project's own words could be taken for that line.
     return policy.replace(_SUITES, names).replace(SUITE, "".join(map(_suite_lines, suites)))
 
@@ -39,9 +40,9 @@ def with_coverage_check(policy: str, suites: Sequence[PlannedSuite], *, has_rele
         "    # Coverage must be measured on this exact code. Set these to ask for more.\n"
         "    coverage:\n"
         "      - name: source\n"
-        f"        {'' if is_all_reported else '# '}min: 0  # the percentage of all lines that ran\n"
-        "        # min_changed: 80  # the same, of those changed since the last release, or --base\n"
-        f"        {'' if has_release else '# '}max_drop: 1  # the points that it may fall since then\n"
+        f"        {'' if is_all_reported else '# '}min: 0 # the percentage of all lines that ran\n"
+        "        # min_changed: 80 # the same, of those changed since the last release, or --base\n"
+        f"        {'' if has_release else '# '}max_drop: 1 # the points that it may fall since then\n"
     )
     raised = _BLOCK + _UNMEASURED
     if _BLOCK in policy:
@@ -97,7 +98,7 @@ def _suite_lines(suite: PlannedSuite) -> str:
 
 def _listed(key: str, values: Sequence[str]) -> str:
     line = f"{key}: [{', '.join(map(_scalar, values))}]\n"
-    if len(line) <= _WIDTH:
+    if len(line.rstrip()) <= _WIDTH:
         return line
     indent = key.removesuffix(key.lstrip())
     return f"{key}:\n" + "".join(f"{indent}  - {_scalar(value)}\n" for value in values)
@@ -107,4 +108,6 @@ def _scalar(value: str) -> str:
     """Quoted wherever YAML could read it as anything but this text."""
     if re.fullmatch(r"(?a)(?!(?i:null)$)(\w|[.-]+[\w/])[\w ./*=@+-]*(?<! )", value):
         return value
-    return "'{}'".format(value.replace("'", "''")) if value.isprintable() else json.dumps(value)
+    if not value.isprintable():
+        return json.dumps(value)
+    return "'{}'".format(value.replace("'", "''")) if re.search(r'["\\]', value) else f'"{value}"'
