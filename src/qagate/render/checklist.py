@@ -9,8 +9,8 @@ from qagate.model.checklist import COLUMNS, BlankSheet, ChecklistItem
 from qagate.model.codes import is_about
 from qagate.model.decision import Decision
 from qagate.model.values import plural
-from qagate.render.markdown import as_code as code
-from qagate.render.markdown import prose
+from qagate.render.markup import as_code as code
+from qagate.render.markup import prose
 from qagate.text.lines import BLANK, Line, Span, aside, clean, inert, labelled, line
 
 _PROVEN = ("passed", "flaky")

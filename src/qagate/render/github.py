@@ -8,7 +8,9 @@ from qagate.model.finding import Effect, Finding
 from qagate.model.values import plural
 from qagate.render.places import is_absolute, places
 from qagate.text.lines import clean, inert
+from qagate.views.causes import cause_count, causes
 from qagate.views.paths import Paths
+from qagate.views.phrases import consequences_text
 
 # GitHub keeps this many of each kind from a step, and drops the rest in silence.
 _SHOWN = 10
@@ -24,11 +26,13 @@ def annotations(decision: Decision) -> str:
 def _commands(decision: Decision) -> Iterator[str]:
     paths = Paths(decision, most=1)
     for effect, (kind, noun) in _KINDS.items():
-        total = decision.count(effect)
-        shown = decision.having(effect)[: _SHOWN if total <= _SHOWN else _SHOWN - 1]
-        for finding in shown:
+        total = cause_count(decision, effect)
+        shown = causes(decision, effect)[: _SHOWN if total <= _SHOWN else _SHOWN - 1]
+        for cause in shown:
+            finding, also = cause.lead, consequences_text(cause)
+            said = [finding.message, f"Also: {also}"] if also else [finding.message]
             properties = _place(decision, paths, finding) | {"title": f"{finding.code}: {finding.subject}"}
-            yield _command(kind, properties, finding.message, f"Next: {finding.fix}")
+            yield _command(kind, properties, *said, *(f"Next: {fix}" for fix in cause.fixes))
         if rest := total - len(shown):
             more = f"and {plural(rest, f'more {noun}')}; see the job's summary, or run `qagate explain`"
             yield _command(kind, {"title": "qagate"}, more)

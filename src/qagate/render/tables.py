@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from qagate.render.markdown import as_code, prose
+from qagate.render.markup import as_code, prose
 from qagate.text.lines import clean, inert
 from qagate.text.tables import TitledTable
 
