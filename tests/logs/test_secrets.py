@@ -9,13 +9,23 @@ from hypothesis import strategies as st
 from logs.auditing import GITHUB_TOKEN, audit, places, write
 from logs.writers import CALL, END, PROMPT, START, native
 
-from qagate.text.secrets import redact
+from qagate.text.secrets import find_secrets, redact
 
 BODY = "q7Rk2Zp9Lm" * 10
 KEY = "-----BEGIN RSA " + f"PRIVATE KEY-----\nMII{BODY[:60]}\n{BODY[5:50]}==\n-----END RSA PRIVATE KEY-----"
 PAYLOAD = base64.b64encode(bytes(range(256))).decode()
 # The text around a secret, and the secret.
-SHAPES = {
+LATER_SHAPES = {
+    "gitlab runner": ("{}", f"glrt-{BODY[:20]}"),
+    "gitlab job": ("{}", f"glcbt-64_{BODY[:20]}"),
+    "azure storage": ("AccountName=a;AccountKey={};", f"{BODY[:86]}=="),
+    "sendgrid": ("{}", f"SG.{BODY[:22]}.{BODY[:43]}"),
+    "square": ("{}", f"sq0csp-{BODY[:43]}"),
+    "telegram": ("/bot123456789:{}/getMe", f"AA{BODY[:33]}"),
+    "artifactory": ("{}", f"AKCp{BODY[:69]}"),
+    "npm, older": ("//example.com/:_authToken={}", "4f2c9d1e-" + "ab12-" * 3 + "4f2c9d1e07b3"),
+}
+SHAPES = LATER_SHAPES | {
     "github": ("{}", GITHUB_TOKEN),
     "github, fine-grained": ("{}", f"github_pat_{BODY[:22]}_{BODY[:59]}"),
     "gitlab": ("{}", f"glpat-{BODY[:20]}"),
@@ -70,12 +80,20 @@ def test_a_secret_in_a_log_is_placed_and_never_repeated(tmp_path, text, secret):
         "Bearer authentication_is_required_here",
         "git@example.com:team/app.git https://example.com:8080/a@b https://u:${TOKEN}@example.com",
         "-----BEGIN PUBLIC KEY-----",
+        "glagent-reconnects-after-the-server-restarts _authToken=${NPM_TOKEN}",
+        f"AccountName=devstoreaccount1;AccountKey=Eby8vdM02xNOcqFl{BODY[:70]}==",
         "\ud800",
     ],
     ids=ascii,
 )
 def test_ordinary_text_is_left_alone(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_the_first_rules_know_only_their_own_shapes(name):
+    text, secret = SHAPES[name]
+    assert bool(find_secrets(text.format(secret), later_shapes=False)) == (name not in LATER_SHAPES)
 
 
 def test_overlapping_secrets_leave_no_part():
@@ -87,7 +105,7 @@ def test_a_key_that_was_cut_short_is_hidden_to_the_end():
 
 
 @pytest.mark.parametrize(
-    "unit", ["-eyJ", "://a:", "Bearer ", "sk-proj-", "-----BEGIN PRIVATE KEY ", "github_pat_"]
+    "unit", ["-eyJ", "://a:", "Bearer ", "sk-proj-", "-----BEGIN PRIVATE KEY ", "github_pat_", "-glrt-"]
 )
 def test_text_made_to_backtrack_is_scanned_to_the_end(unit):
     assert redact(unit * 50_000 + f" .eyJ @ {GITHUB_TOKEN}").endswith(" .eyJ @ [redacted]")

@@ -63,6 +63,22 @@ _TOKENS = (
     (".eyJ", "a JSON Web Token", _word("eyJ") + r"[\w-]{8,1000}+\.eyJ[\w-]{4,}+\.[\w-]{8,}"),
     ("Bearer ", "a bearer token", r"Bearer (?=[A-Za-z._~+/-]{0,60}\d)([\w.~+/-]{20,}=*)"),
 )
+# The first revision of the rules knew none of these, and its bundles must replay as they were judged.
+_LATER_TOKENS = (
+    (
+        "gl",
+        "a GitLab token",
+        _word("gl") + r"(?:dt|rt|cbt|ptt|ft|imt|oas|soat|agent)-(?=[a-z_-]{0,40}[A-Z0-9])[\w-]{20,}"
+        r"(?:\.[0-9a-z]{2}\.[0-9a-z]{9})?",
+    ),
+    # The emulator, which test suites use, has one key for everyone.
+    ("AccountKey=", "an Azure storage key", r"AccountKey=(?!Eby8vdM02xNOcqFl)([A-Za-z0-9+/]{86}==)"),
+    ("SG.", "a SendGrid key", _word(r"SG\.") + r"[\w-]{22}\.[\w-]{43,}"),
+    ("sq0csp-", "a Square secret", r"sq0csp-[\w-]{43,}"),
+    (":AA", "a Telegram bot's token", r":(?<=\d{8}:)(AA[\w-]{33})(?![\w-])"),
+    ("AKCp", "an Artifactory key", _word("AKCp") + r"[A-Za-z0-9]{69,}"),
+    ("_authToken=", "an npm token", r"_authToken=([0-9a-f]{8}-[0-9a-f-]{27})"),
+)
 _TOKEN_BYTES = bytes(chr(byte).isalnum() or byte in b"_-.~+/" for byte in range(128)).ljust(256, b"\0")
 _LONG_RUN = b"\1" * 20
 
@@ -80,11 +96,13 @@ def redact(text: str, extra: Iterable[str] = (), label: Callable[[str], str] = l
     return "".join([*pieces, text[position:]])
 
 
-def find_secrets(text: str, extra: Iterable[str] = ()) -> list[Secret]:
+def find_secrets(text: str, extra: Iterable[str] = (), *, later_shapes: bool = True) -> list[Secret]:
     """Where the secrets are, in order. They may overlap."""
     found: list[Secret] = []
-    has_token = _LONG_RUN in text.encode(errors="replace").translate(_TOKEN_BYTES)
-    for literal, kind, pattern in _PHRASES + _TOKENS if has_token else _PHRASES:
+    shapes: tuple[tuple[str, str, str], ...] = _PHRASES
+    if _LONG_RUN in text.encode(errors="replace").translate(_TOKEN_BYTES):
+        shapes += _TOKENS + _LATER_TOKENS if later_shapes else _TOKENS
+    for literal, kind, pattern in shapes:
         if literal in text:
             for match in _compiled(pattern).finditer(text):
                 found.append(Secret(*match.span(match.lastindex or 0), kind))

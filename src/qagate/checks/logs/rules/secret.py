@@ -41,7 +41,7 @@ class Secrets(Rule):
             self.add(Fault(self.code, f"the line holds {kind}", self.fix, line=block.first + offset))
 
     def _places(self, text: str) -> Iterator[tuple[int, str]]:
-        found = find_secrets(text, self._canaries)
+        found = find_secrets(text, self._canaries, later_shapes=self.context.log.rules >= 2)
         if not self.check.inline_data:
             found = sorted([*found, *_payloads(text)])
         offset = position = 0
