@@ -47,7 +47,7 @@ def test_missed_lines_reach_each_report_as_text_and_replay(repo, tmp_path):
     assert f"::notice file={CART},line=12,endLine=13," in github.annotations(decision)
     assert "::notice file=app/<b>%2Ca.py," in github.annotations(decision)
     assert "app/cart.py: 12-13" in markdown.render(decision)
-    assert "<td>12-13</td>" in (page := html.render(decision))
+    assert ">12-13</td>" in (page := html.render(decision))
     assert odd not in page
     repo.cli("verify", "--base", base, expect=1)
     repo.cli("seal", tmp_path / "b.zip", expect=0)

@@ -234,6 +234,7 @@ def test_each_blocker_of_a_flood_is_found_and_linked_to(show, flood):
         assert page.locator("#blockers .finding summary b").all_inner_texts() == [name]
     page = show(flood, "#block:test-failed:broken1004")
     expect(page.locator(".finding[open]", has_text="broken1004")).to_be_in_viewport()
+    assert "too many like this" in page.locator(".finding[open]").last.inner_text()
 
 
 def test_with_scripts_off_and_in_print_a_list_is_whole(show, folder):
@@ -346,6 +347,15 @@ def test_a_traceback_is_whole_and_headed_by_its_error(show, folder, linked):
     else:
         page.fill("[type=search]", "keyerror a19.py")
         assert page.inner_text("output").startswith("12 of 12")
+
+
+def test_a_message_too_long_to_keep_shows_its_ends_and_the_cut(show, folder):
+    message = TRACEBACK.replace("\n", "\n  a frame" * 2000 + "\n", 1)
+    page = show(judged(folder, {}, [{"test": "deep", "status": "failed", "message": message}]))
+    start, _, end = page.inner_text(".finding pre").partition("[… cut …]")
+    assert message.startswith(start.strip())
+    assert end.endswith(TRACEBACK.splitlines()[-1])
+    assert "KeyError" in page.inner_text(".said")
 
 
 @pytest.mark.parametrize("screen", [LAPTOP, PHONE], ids=["laptop", "phone"])

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import ClassVar
 
 from qagate.checks.comparison.differences import Differences, SuiteTest
 from qagate.checks.comparison.findings import Losses, hidden_base, missing_base
@@ -24,8 +25,27 @@ _TESTS_KEPT = 1000
 _RUNS_SEARCHED = 100
 
 
+def _changes(figures: ComparisonFigures) -> dict[str, SomeTests]:
+    rows = {
+        "removed": figures["removed"],
+        "skipped": figures["skipped"],
+        "now failing": figures["newly_failing"],
+        "was failing": figures["already_failing"],
+        "fixed": figures["fixed"],
+        "added": figures["added"],
+        "moved": figures["moved"],
+    }
+    return {label: tests for label, tests in rows.items() if tests["count"]}
+
+
+def _stand_ins(figures: ComparisonFigures) -> str:
+    commits = {one["commit"] for one in figures["suites"]} - {figures["base"]["commit"]}
+    return f"as tested at {some_of(sorted({commit[:7] for commit in commits}))}" if commits else ""
+
+
 class Comparison(CheckKind[Check, ComparisonFigures]):
     title = "Tests since the base"
+    page_helpers: ClassVar = {"changes": _changes, "stand_ins": _stand_ins}
 
     def judge(self, checks: Sequence[Check], case: CheckCase) -> Checked:
         base = case.request.base
@@ -161,24 +181,6 @@ def _compared(pair: Pair) -> ComparedRuns:
 def _some(tests: Iterable[SuiteTest]) -> SomeTests:
     ids = sorted({test.id for test in tests})
     return {"count": len(ids), "tests": ids[:_TESTS_KEPT]}
-
-
-def _changes(figures: ComparisonFigures) -> dict[str, SomeTests]:
-    rows = {
-        "removed": figures["removed"],
-        "skipped": figures["skipped"],
-        "now failing": figures["newly_failing"],
-        "was failing": figures["already_failing"],
-        "fixed": figures["fixed"],
-        "added": figures["added"],
-        "moved": figures["moved"],
-    }
-    return {label: tests for label, tests in rows.items() if tests["count"]}
-
-
-def _stand_ins(figures: ComparisonFigures) -> str:
-    commits = {one["commit"] for one in figures["suites"]} - {figures["base"]["commit"]}
-    return f"as tested at {some_of(sorted({commit[:7] for commit in commits}))}" if commits else ""
 
 
 def _tests_text(tests: SomeTests) -> str:

@@ -44,7 +44,8 @@ def cards(decision: Decision, paths: Paths, effect: Effect) -> Cards:
 
 def _brief(path: FindingPath) -> FindingPath:
     """There may be ten thousand of these, and an obligation's whole path is behind its cell."""
-    return path._replace(steps=[one for one in path.steps if one.label in ("where", "next", "waived by")])
+    steps = [one for one in path.steps if one.label in ("where", "next", "waived by")]
+    return path._replace(steps=[*steps, Step("cut", "there are too many like this to show each in full")])
 
 
 def _card(finding: Finding, link: str, path: FindingPath) -> Card:
