@@ -131,6 +131,9 @@ def test_a_file_with_nothing_to_run_is_not_unmeasured(repo):
     idle = {
         "types.go": "package a\n// A func.\ntype F func() error\n",
         "c.d.ts": "type A = 1",
+        "c.bench.ts": "bench(f)",
+        "c.stories.ts": "f()",
+        "c.test-d.ts": "expectTypeOf(f)",
         "empty.ts": "\n",
     }
     repo.commit({f"svc/{name}": text for name, text in (code | idle).items()})

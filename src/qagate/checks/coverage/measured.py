@@ -19,6 +19,7 @@ from qagate.text.patterns import Matcher, matcher
 _LIKE_A_TEST = re.compile(
     r"(^|/)(tests?|__tests__|__mocks__|specs?|testdata|e2e)/"
     r"|(^|/)(test_[^/]*|tests?|conftest)\.\w+$|[._-](tests?|specs?|cy)\.\w+$|[a-z0-9](Tests?|Spec|IT)\.\w+$"
+    r"|\.(bench|benchmark|stories|story|test-d|spec-d)\.\w+$"
 )
 _INCOMPLETE = Shortfall("its run is incomplete")
 
