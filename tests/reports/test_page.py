@@ -134,6 +134,12 @@ def test_a_requirement_leads_to_its_evidence(show, showcase):
     assert "CART-01" in page.locator(".trace", has_text="src/cart/totals.py").inner_text()
 
 
+def test_changes_are_not_traced_where_there_is_no_scenario(show, showcase):
+    bare = replace(showcase, scenarios=(), obligations=(), requirements=(), risks=())
+    assert bare.changes
+    assert show(bare).locator("#trace").count() == 0
+
+
 def test_a_log_finding_shows_its_timeline(show, showcase):
     page = show(showcase)
     finding = page.locator(".finding", has_text="log-cancel")
