@@ -9,6 +9,7 @@ from coverage_gate import coverage_rows
 from growth import growth_rows
 from loading import loading_rows
 from past import past_rows
+from pipelines import pipeline_rows
 from sharing import sharing_rows
 from speed import peer_rows, speed_rows
 from traps import trap_rows
@@ -25,7 +26,7 @@ def main() -> None:
     parser.add_argument(
         "table",
         nargs="?",
-        choices=["speed", "growth", "loading", "past", "coverage", "sharing", "peers", "traps"],
+        choices=["speed", "growth", "loading", "past", "coverage", "sharing", "peers", "traps", "pipelines"],
         help="only this table",
     )
     parser.add_argument("--only", default="", metavar="TEXT", help="only the speed rows whose name has this")
@@ -41,6 +42,7 @@ def main() -> None:
             "sharing": sharing_rows(scratch),
             "peers": peer_rows(scratch),
             "traps": trap_rows(scratch),
+            "pipelines": pipeline_rows(scratch),
         }
         for table, rows in tables.items():
             if arguments.table in (None, table):
