@@ -195,6 +195,21 @@ def test_a_scenario_that_went_since_the_base_warns(project):
     assert codes(project.verify(), "warn") == {"scenario-removed"}
 
 
+def test_the_advice_gives_a_base_run_to_a_release_from_before_the_gate(repo):
+    repo.commit({"app.py": ""})
+    repo.git("tag", "v1")
+    repo.policy(gate={"suites": ["unit"]}, suites={"unit": {"command": "git --version"}})
+    head = repo.git("rev-parse", "HEAD")
+    repo.cli("run", "unit", expect=0)
+    (finding,) = repo.verify().findings
+    command = f"qagate run unit --policy-from {head[:7]}"
+    assert f"check out v1 and run `{command}`" in finding.fix
+    repo.git("checkout", "--quiet", "v1")
+    repo.cli(*command.split()[1:], expect=0)
+    repo.git("checkout", "--quiet", head)
+    assert not repo.verify().findings
+
+
 def test_a_shallow_clone_says_what_it_hides(project, tmp_path):
     project.repo.git("branch", "other")
     project.sources("a::x", "a::x")

@@ -9,7 +9,7 @@ from os.path import commonprefix
 
 from qagate.checks.comparison.differences import SuiteTest
 from qagate.checks.comparison.pairs import Pair
-from qagate.checks.shared.jobs import Job
+from qagate.checks.shared.jobs import Job, how_to_get_base_run
 from qagate.engine.checks import CheckCase
 from qagate.engine.links import Linker
 from qagate.engine.request import Base
@@ -112,7 +112,7 @@ def missing_base(case: CheckCase, base: Base, job: Job) -> Finding:
         subject=job.suite,
         message=f"no whole run of `{job.suite}`{where} tested {base.name} or a commit behind it, "
         "so a test that was removed would go unseen",
-        fix=f"fetch earlier runs with `qagate sync`, or check out {base.name} and run the suite there once",
+        fix=how_to_get_base_run(case, base, [job.suite]),
         sources=case.request.setup.places("suites", job.suite),
     )
 

@@ -11,6 +11,7 @@ from qagate.checks.coverage.base import AtBase, coverage_at
 from qagate.checks.coverage.measured import Measured, Scope
 from qagate.checks.coverage.merging import Covered, FileLines, total_of
 from qagate.checks.shared.arms import result_of
+from qagate.checks.shared.jobs import how_to_get_base_run
 from qagate.checks.shared.numbers import exact
 from qagate.engine.checks import CheckCase, CheckResult
 from qagate.engine.wording import run_command, runnable
@@ -138,7 +139,7 @@ class Judgement:
             message += (
                 ", so a drop could go unseen" if then else " of its files, so `max_drop` judged nothing"
             )
-            fix = f"fetch earlier runs with `qagate sync`, or check out {base.name} and measure there once"
+            fix = how_to_get_base_run(self._case, base, [job.suite for job in at_base.lacking])
             yield self._finding("base-missing", message, fix, "warn")
         if then and then.percentage - self._share.percentage > exact(most):
             message = (

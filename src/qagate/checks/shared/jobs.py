@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from qagate.engine.base_runs import BaseRuns, find_base_runs, whole_sets
 from qagate.engine.checks import CheckCase
+from qagate.engine.request import Base
+from qagate.engine.wording import run_command, runnable
 from qagate.engine.world import PastRun
 from qagate.model.values import Pairs
 
@@ -58,3 +60,10 @@ def _comparable(case: CheckCase, job: Job, runs: Sequence[PastRun]) -> list[Past
     # With no command in the policy, nothing says which of two commands is the whole suite.
     commands = {run.other_command for run in runs}
     return [run for run in earlier if run.shard or run.other_command in commands]
+
+
+def how_to_get_base_run(case: CheckCase, base: Base, suites: Sequence[str]) -> str:
+    """A release from before the gate has no policy, so the command brings the candidate's along."""
+    command, commit = run_command(case, runnable(case, suites)), case.request.candidate.commit
+    step = f"`{command} --policy-from {commit[:7]}`" if command and commit else "the suite"
+    return f"fetch earlier runs with `qagate sync`, or check out {base.name} and run {step} there once"
