@@ -16,6 +16,7 @@ from qagate.api import InputError
 from qagate.commands.replay import replay
 from qagate.model.options import Options
 from qagate.project.opening import open_project
+from qagate.views.reproduction import differences
 
 SHOT = {"path": "shots/a.png", "sha256": hashlib.sha256(b"picture").hexdigest()}
 EXAMPLES = sorted(path.parent for path in (ROOT / "examples").rglob("qagate.yaml"))
@@ -195,3 +196,11 @@ def test_without_the_extra_only_signing_is_refused(repo, monkeypatch):
     assert replay(sealed(repo, decision)).signature == "none"
     with pytest.raises(InputError, match=r"needs the extra qagate\[sign\]"):
         sealed(repo, decision, key="key.pem")
+
+
+def test_a_secret_that_an_earlier_version_did_not_know_is_no_difference(folder):
+    token = "ghp_" + "a1B2" * 9
+    now = folder.put({"run.jsonl": [{"test": f"login[{token}]", "status": "failed"}]}).verify()
+    shown = tuple(replace(one, subject=one.subject.replace("[redacted]", token)) for one in now.findings)
+    assert shown != now.findings
+    assert not list(differences(replace(now, findings=shown), now))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from qagate.model.decision import Candidate, Decision, FileRecord, InputRecord
 from qagate.model.ships import ShippedFile
+from qagate.text.secrets import redact
 
 _Files = Iterable[FileRecord | InputRecord | ShippedFile]
 
@@ -32,7 +33,10 @@ def differences(then: Decision, now: Decision) -> Iterator[str]:
         ("the policy", then.policy and then.policy.sha256, now.policy and now.policy.sha256),
     )
     yield from (f"{name} is {new}, and was {old}" for name, old, new in facts if old != new)
-    before, after = (Counter((f.code, f.subject, f.effect) for f in one.findings) for one in (then, now))
+    # A later version may know a shape of secret that the sealed decision still shows.
+    before, after = (
+        Counter((f.code, redact(f.subject), f.effect) for f in one.findings) for one in (then, now)
+    )
     for word, findings in (("new", after - before), ("gone", before - after)):
         yield from (f"the finding {code} ({effect}) on {on} is {word}" for code, on, effect in findings)
     if then.left_out != now.left_out:
