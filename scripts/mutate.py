@@ -251,7 +251,7 @@ def main(arguments: list[str]) -> int:
     options, tests = parser.parse_args(arguments[:split]), arguments[split + 1 :] or _TESTS
     with tempfile.TemporaryDirectory(prefix="qagate-mutants-") as folder:
         return pytest.main(
-            ["-qs", "--tb=no", f"--basetemp={folder}", *tests], [Mutator(options, Path(folder))]
+            ["-qqs", "--tb=no", f"--basetemp={folder}", *tests], [Mutator(options, Path(folder))]
         )
 
 

@@ -138,6 +138,13 @@ SCRATCH_FILES = [
         gives=["block run-failed"],
     ),
     case(
+        "but a file that a command loaded, with no test of its own",
+        run("r", ok("t::c"), **SCRATCH, suite="make check", end={"loaded": ["tests/test_tmp.py"]}),
+        GREEN,
+        options={"commit": "HEAD"},
+        gives=["block source-untracked"],
+    ),
+    case(
         "its pass goes with it",
         run("r", ok("tests.test_tmp::test_a_1"), **SCRATCH),
         GREEN,
