@@ -24,7 +24,7 @@ from hypothesis import strategies as st
 from qagate import api
 from qagate.agents.cover import fewest
 from qagate.agents.jobs import PlannedJob
-from qagate.capture.cells import this_os
+from qagate.capture.runs import this_os
 
 FAILING, UNRELATED = junit_xml(test_a_1="<failure/>"), junit_xml(test_other="")
 THREE = {"unit": suite("unit", "L1"), "api": suite("api", "L2", cost=2), "e2e": suite("e2e", "L3", cost=3)}

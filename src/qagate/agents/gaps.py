@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from qagate.agents.jobs import PlannedJob, jobs_for
 from qagate.agents.observation import Observation
-from qagate.capture.cells import this_os
+from qagate.capture.runs import this_os
 from qagate.model.codes import CODES, is_about
 from qagate.model.decision import Obligation
 from qagate.model.finding import Finding

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from qagate.capture.cells import this_os
+from qagate.capture.runs import this_os
 from qagate.commands.run import suite_command
 from qagate.model.policy import Policy
 from qagate.model.values import Pairs, pairs, pairs_text

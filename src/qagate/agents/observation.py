@@ -4,9 +4,8 @@ from functools import cached_property
 
 from qagate.agents.jobs import PlannedJob
 from qagate.agents.marks import Marks, marks_of
-from qagate.capture.cells import this_os
 from qagate.capture.destination import default_ledger
-from qagate.capture.runs import still_going
+from qagate.capture.runs import still_going, this_os
 from qagate.commands.auto import SuiteRuns
 from qagate.model.codes import CODES
 from qagate.model.options import Options

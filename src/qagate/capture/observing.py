@@ -8,16 +8,15 @@ from pathlib import Path
 
 from qagate.capture import ledger, runs
 from qagate.capture.builds import RunFiles
-from qagate.capture.cells import this_os
 from qagate.capture.destination import RunOutcome, files_at, new_transcript, outcome_of
-from qagate.capture.enriching import enriched
 from qagate.capture.exit_causes import other_cause
 from qagate.capture.leftovers import Leftovers
 from qagate.capture.loaded import loaded_fields
 from qagate.capture.manual_artifacts import artifact_folder
 from qagate.capture.pytest_notes import SessionNotes, session_notes
+from qagate.capture.runs import this_os
 from qagate.capture.source import Snapshot
-from qagate.capture.transcript import NestedRun
+from qagate.capture.transcript import NestedRun, enriched
 from qagate.checks.kind import Capture
 from qagate.engine.links import Linker
 from qagate.model.policy import Suite

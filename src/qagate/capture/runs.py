@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -18,6 +19,7 @@ from qagate.world.workspace import real_path
 
 # Comparing a source costs a listing of its files, so only this many are compared by content.
 _SOURCES_COMPARED = 2
+_SYSTEMS = {"darwin": "macos", "win32": "windows", "cygwin": "windows"}
 # Spares parsing the results, which are nearly all of a ledger.
 _FRAME = re.compile(rb'"type"\s*:\s*"(?:run|end|void)"')
 
@@ -30,6 +32,11 @@ def new_run(provenance: str, shard: tuple[int, int] | None, **fields: object) ->
 def given(row: Row) -> Row:
     """The fields that say something. Zero does."""
     return {name: value for name, value in row.items() if value is not None and value not in ("", (), [], {})}
+
+
+def this_os() -> str:
+    """The `os` of a run's env."""
+    return _SYSTEMS.get(sys.platform, sys.platform)
 
 
 def now_text() -> str:

@@ -5,13 +5,17 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
+from itertools import groupby
 from pathlib import Path
+from typing import cast
 
 from qagate.adapters.ledger.row_of import fields_of
 from qagate.capture import manual_artifacts
 from qagate.capture.attachments import AttachmentKeeper
 from qagate.capture.ledger import Row
 from qagate.capture.runs import given, now_text
+from qagate.checks.kind import Capture, load_kind
+from qagate.checks.registry import KIND_OF_RECORD
 from qagate.model.location import Location
 from qagate.model.policy import Policy
 from qagate.model.records import Artifact, Batch, CheckRecord, End, Item, Notice, Record, Result, Run, Void
@@ -138,3 +142,12 @@ class Transcript:
             [report.parent / artifact.path.replace("\\", "/")], self._ledger, self._canaries
         ) as (copy,):
             return copy
+
+
+def enriched(items: Iterable[Item], capture: Capture) -> Iterator[Item]:
+    """Each kind of check adds to its records what can only be known where and when they are captured."""
+    for record_type, own in groupby(items, type):
+        if kind := KIND_OF_RECORD.get(record_type.__name__.lower()):
+            yield from load_kind(kind).captured(cast(Iterable[CheckRecord], own), capture)
+        else:
+            yield from own

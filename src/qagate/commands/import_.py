@@ -10,9 +10,8 @@ from functools import cache
 from qagate.capture import ledger as ledgers
 from qagate.capture import runs
 from qagate.capture.destination import RunOutcome, chosen_ledger, from_base, new_transcript, outcome_of
-from qagate.capture.enriching import enriched
 from qagate.capture.ledger import Row
-from qagate.capture.transcript import NestedRun
+from qagate.capture.transcript import NestedRun, enriched
 from qagate.checks.kind import Capture, is_baseline
 from qagate.engine.request import Input
 from qagate.model.errors import InputError

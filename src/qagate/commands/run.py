@@ -12,13 +12,13 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from qagate.capture import runs
-from qagate.capture.cells import this_os
 from qagate.capture.destination import RunOutcome, chosen_ledger, command_in
 from qagate.capture.ledger import Row
 from qagate.capture.leftovers import clear_own_reports
 from qagate.capture.observing import RunSpec, observed
 from qagate.capture.process import STDERR, Exit, Launch, execute, execute_into
 from qagate.capture.runners import Asked, ask_for_report, env_flags_for
+from qagate.capture.runs import this_os
 from qagate.capture.slips import Slips
 from qagate.model.errors import InputError, nearest
 from qagate.model.policy import Suite

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from qagate.engine.checkouts import with_absence
 from qagate.engine.freshness import Freshness, Shortfall, SourceChanges, Tested
 from qagate.engine.request import Input, Request
 from qagate.engine.run_tally import RunTally
@@ -12,7 +11,8 @@ from qagate.engine.used_files import UsedFiles
 from qagate.engine.world import FileComparison, World, run_of, source_of
 from qagate.model.facts import fact_is
 from qagate.model.records import Record, Result, Run, Signal
-from qagate.model.values import DAY, duration_text, parse_time, scalar_text, time_text
+from qagate.model.values import DAY, duration_text, parse_time, scalar_text, some_of, time_text
+from qagate.text.folders import with_folders
 
 
 class Validity(NamedTuple):
@@ -97,7 +97,7 @@ class ValidityRules:
             tested = self._tested(source, record, scenario)
             aged = self._freshness.shortfall(origin.changes, tested)
             if aged and self._lenient.shortfall(origin.lenient_changes, tested):
-                stale, aged = with_absence(aged, run_of(record)), None
+                stale, aged = _with_absence(aged, run_of(record)), None
         stale = stale or self._other_build(record)
         aged = aged or self._age(record.time, scenario)
         unverified = self._set_aside(source, record) or self._unverified(record, origin is None)
@@ -194,3 +194,16 @@ class ValidityRules:
 
 def _is_manual(record: Record) -> bool:
     return isinstance(record, Result) and bool(record.by)
+
+
+def _with_absence(shortfall: Shortfall, run: Run | None) -> Shortfall:
+    """Files that a run's checkout lacked have not changed, and to run it there again would not help."""
+    reached = {name for path in shortfall.files for name in with_folders(path)}
+    absent = [name for name in run.absent if name in reached] if run else []
+    if not absent:
+        return shortfall
+    fix = (
+        "check that out (`git sparse-checkout disable`, or `git submodule update --init --recursive`) "
+        f"and run it again, or, if no test needs it, add `{absent[0]}` to `freshness.ignore`"
+    )
+    return shortfall._replace(why=f"it ran in a checkout that lacked {some_of(absent)}", fix=fix)

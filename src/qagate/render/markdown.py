@@ -17,9 +17,8 @@ from qagate.render.proven import Share, proven_table
 from qagate.render.text import MARKS
 from qagate.text.lines import inert
 from qagate.views.causes import Cause, cause_count, causes
-from qagate.views.judged import judged
 from qagate.views.paths import Paths
-from qagate.views.phrases import consequences_text, left_out_notes, summary, waiver_text
+from qagate.views.phrases import consequences_text, judged, left_out_notes, summary, waiver_text
 from qagate.views.signoff import signoff_caption, signoff_rows
 
 # A comment on GitHub holds 65,536 characters; this leaves room for a few lines around the report.

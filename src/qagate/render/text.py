@@ -7,11 +7,10 @@ from qagate.model.decision import Decision
 from qagate.model.finding import Effect, Finding
 from qagate.model.values import plural
 from qagate.render.proven import proven_lines
-from qagate.text.lines import BLANK, Line, Span, aside, labelled, line, plain, spaced
+from qagate.text.lines import BLANK, Line, Span, aside, labelled, line, plain
 from qagate.views.causes import Cause, cause_count, causes
-from qagate.views.judged import judged
 from qagate.views.paths import FindingPath, Paths
-from qagate.views.phrases import consequences_text, left_out_notes, summary
+from qagate.views.phrases import consequences_text, judged, left_out_notes, summary
 
 MARKS: dict[str, Span] = {
     "block": ("✗ ", "bold red"),
@@ -82,15 +81,6 @@ def _brief(decision: Decision, effect: Effect, skipped: int = 0) -> list[Line]:
     if (rest := cause_count(decision, effect) - skipped - len(shown)) > 0:
         lines.append(line((f"  and {plural(rest, _NOUNS[effect])}", "dim")))
     return lines
-
-
-def figure_sections(decision: Decision) -> Iterator[list[Line]]:
-    """What the checks measured, and then what they read in files of their own."""
-    shown = figures_in(decision)
-    for reads_files in (False, True):
-        yield spaced(
-            load_kind(kind).lines(figures) for kind, figures in shown if kind.reads_files == reads_files
-        )
 
 
 def _details(decision: Decision) -> Iterator[list[Line]]:

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from qagate.model.decision import Decision, Evidence, Reason, WaiverRecord
+from qagate.checks.kind import figures_in, load_kind
+from qagate.checks.registry import COMPARISON
+from qagate.model.decision import Counts, Decision, Evidence, Reason, WaiverRecord
 from qagate.model.values import DAY, pairs, pairs_text, parse_time, plural, some_of
 from qagate.text.globs import id_matcher
 from qagate.text.words import IdFinder
@@ -40,6 +42,18 @@ def summary(decision: Decision) -> list[str]:
     if shown := [text for text in found if not text.startswith("0 ")]:
         parts.append(", ".join(shown))
     return parts
+
+
+def judged(decision: Decision) -> list[tuple[str, str]]:
+    """A line for the tests, and then for each kind of check, each with its label, such as `coverage`."""
+    shown = figures_in(decision)
+    checks = [(kind.key, text) for kind, figures in shown for text in load_kind(kind).summary(figures)]
+    # A gate of checks alone has no tests to speak of.
+    if checks and decision.test_counts == decision.commands == Counts():
+        return checks
+    compared = [(key, text) for key, text in checks if key == COMPARISON.key]
+    tests = "; ".join([counts_text(decision), *(text for _, text in compared)])
+    return [("tests", tests), *(one for one in checks if one not in compared)]
 
 
 def consequences_text(cause: Cause) -> str:
