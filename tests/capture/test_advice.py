@@ -7,6 +7,7 @@ from capture.driving import project_of, python, rows, run
 from harness import junit_xml
 
 from qagate.commands import run as running
+from qagate.commands.run_advice import advice
 
 FINE = python("pass")
 RED = python(f"open('r.xml', 'w').write({junit_xml(a='<failure/>')!r})")
@@ -32,7 +33,7 @@ RED = python(f"open('r.xml', 'w').write({junit_xml(a='<failure/>')!r})")
 def test_advice(repo, options, expected):
     repo.policy(gate={"suites": ["unit"]}, suites={"unit": {"command": FINE}})
     project, options = project_of(repo), running.RunOptions(**options)
-    said = list(running.advice(project, options, running.run(project, options)))
+    said = list(advice(project, options, running.run(project, options)))
     assert len(said) == len(expected), said
     assert all(part in text for part, text in zip(expected, said, strict=True)), said
 
@@ -57,7 +58,7 @@ def test_a_partial_run_a_slip_and_a_pass_after_a_failure_are_explained(repo, mon
 
     def said(*words):
         project, options = project_of(repo), running.RunOptions(suite="unit", command=words)
-        return "\n".join(running.advice(project, options, running.run(project, options)))
+        return "\n".join(advice(project, options, running.run(project, options)))
 
     assert "partial, narrowed by `-k a`" in said("-k", "a")
     assert "tested nothing" in said("--no-such-flag")
@@ -79,5 +80,5 @@ def test_a_pass_after_a_scratch_file_is_deleted_is_not_said_to_be_in_vain(repo):
     run(repo.put({"test_tmp.py": "def test_tmp(): assert 0"}), suite="unit")
     (repo.path / "test_tmp.py").unlink()
     project, options = project_of(repo), running.RunOptions(suite="unit")
-    assert list(running.advice(project, options, running.run(project, options))) == []
+    assert list(advice(project, options, running.run(project, options))) == []
     assert repo.verify().verdict == "PASS"

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qagate.api import InputError
-from qagate.commands.confirm import basis, confirm, write_draft
+from qagate.commands.confirm import confirm
+from qagate.commands.drafts import basis, write_draft
 from qagate.config.catalog_edit_yaml import flow
 from qagate.config.yaml_tree import parse_yaml
 from qagate.model.draft import Draft, ProposedLink, ProposedRisk, ProposedScenario, ProposedWaiver

@@ -9,7 +9,7 @@ from qagate.agents.gaps import gaps_of_suite
 from qagate.agents.journal import Journal
 from qagate.agents.replies import reply
 from qagate.agents.runner import AutoRunner
-from qagate.commands import confirm as drafts
+from qagate.commands import drafts
 from qagate.commands.impact import impact
 from qagate.commands.verify import verify
 from qagate.model.codes import is_about

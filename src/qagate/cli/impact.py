@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from qagate.cli import console, flags, progress
 from qagate.commands import impact as command
-from qagate.commands.confirm import write_guesses
+from qagate.commands.drafts import write_guesses
 from qagate.model.errors import InputError
 from qagate.model.options import Options
 from qagate.model.values import plural

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from qagate.cli import console, flags
 from qagate.cli.command import Command, refuse_empty
 from qagate.commands import run as command
+from qagate.commands.run_advice import advice
 from qagate.commands.written_rows import checking_schemas
 from qagate.model.errors import InputError, nearest
 from qagate.model.options import Options
@@ -97,7 +98,7 @@ def run(
     if shown_as == "json":
         console.emit_json(outcome)
     else:
-        for text in (*outcome.summary, *command.advice(project, options, outcome)):
+        for text in (*outcome.summary, *advice(project, options, outcome)):
             console.say(f"qagate: {text}")
     raise typer.Exit(outcome.status)
 

@@ -5,15 +5,13 @@ import re
 import shlex
 import signal
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from qagate.capture import runs
 from qagate.capture.destination import RunOutcome, chosen_ledger, command_in
-from qagate.capture.ledger import Row
 from qagate.capture.leftovers import clear_own_reports
 from qagate.capture.observing import RunSpec, observed
 from qagate.capture.process import STDERR, Exit, Launch, execute, execute_into
@@ -26,10 +24,7 @@ from qagate.project.opening import Project
 from qagate.text import command_line
 from qagate.text.command_line import filled
 from qagate.text.runner_calls import find_runner, loose_words
-from qagate.text.secrets import redact
-from qagate.text.selection import gives_up, is_known_runner, narrowing
-
-_REASON = '--reason "…"'
+from qagate.text.selection import gives_up, narrowing
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -77,7 +72,7 @@ def run(project: Project, options: RunOptions) -> RunOutcome:
     return _run(project, options)[0]
 
 
-class _Command(NamedTuple):
+class Invocation(NamedTuple):
     """What a run starts, and where."""
 
     words: Sequence[str]
@@ -90,23 +85,23 @@ class _Command(NamedTuple):
 
 
 def _run(project: Project, options: RunOptions) -> tuple[RunOutcome, Exit]:
-    suite, command = _suite(project, options), _command(project, options)
-    job = _job(project, options, command)
+    suite, command = _suite(project, options), invocation_of(project, options)
+    spec = _spec(project, options, command)
     if not options.reports:
-        clear_own_reports(job.reports, project.workspace)
+        clear_own_reports(spec.reports, project.workspace)
     with TemporaryDirectory(prefix="qagate-", ignore_cleanup_errors=True) as scratch:
-        asked = ask_for_report(command.words, command.folder, Path(scratch), has_own=bool(job.reports))
+        asked = ask_for_report(command.words, command.folder, Path(scratch), has_own=bool(spec.reports))
         slips = _slips(project, options, command, asked)
-        job = replace(job, scratch=Path(scratch))
+        spec = replace(spec, scratch=Path(scratch))
         if slips:
-            job = replace(job, is_slip=slips.is_slip, runner=slips.call.runner)
-        if asked.report and not job.reports:
-            job = replace(job, reports=[(command.folder, asked.report)])
+            spec = replace(spec, is_slip=slips.is_slip, runner=slips.call.runner)
+        if asked.report and not spec.reports:
+            spec = replace(spec, reports=[(command.folder, asked.report)])
         timeout = suite.timeout if options.timeout is None else options.timeout
         launch = Launch(asked.words, command.folder, asked.env, timeout)
         if options.output_to_stderr:
             launch = replace(launch, stdin=subprocess.DEVNULL, stdout=STDERR)
-        with observed(project, job) as observation:
+        with observed(project, spec) as observation:
             if observation.obstacle:
                 ending = Exit(1, observation.obstacle, has_started=False)
             elif asked.report and asked.shown:
@@ -126,7 +121,7 @@ def _env(project: Project, options: RunOptions) -> dict[str, str]:
     return {"os": this_os(), **_suite(project, options).env, **options.env}
 
 
-def _command(project: Project, options: RunOptions) -> _Command:
+def invocation_of(project: Project, options: RunOptions) -> Invocation:
     words, folder, from_policy = options.command, project.workspace.cwd, None
     if not words or words[0].startswith("-"):
         if words and options.suite is None:
@@ -135,24 +130,25 @@ def _command(project: Project, options: RunOptions) -> _Command:
         own = filled(suite_command(project, options.suite), _env(project, options), options.shard)
         words, folder, from_policy = (*own, *words), project.folder, shlex.join(own)
     line = command_in(project, folder, shlex.join(words))
-    return _Command(words, folder, line, from_policy, env_flags_for(words))
+    return Invocation(words, folder, line, from_policy, env_flags_for(words))
 
 
-def _suite_line(project: Project, options: RunOptions) -> str | None:
+def stated_line(project: Project, options: RunOptions) -> str | None:
+    """The suite's command in the policy, as this run would record it."""
     own = _suite(project, options).command
     return None if own is None else command_line.suite_line(own, _env(project, options), options.shard)
 
 
-def _slips(project: Project, options: RunOptions, command: _Command, asked: Asked) -> Slips | None:
+def _slips(project: Project, options: RunOptions, command: Invocation, asked: Asked) -> Slips | None:
     call = find_runner(command.words)
     if call is None:
         return None
-    own = _suite_line(project, options) or ""
+    own = stated_line(project, options) or ""
     is_narrowed = narrowing(command.line, command.env_flags, own, is_shard=False) is not None
     return Slips(call, loose_words(own), is_narrowed, command.folder / asked.report if asked.report else None)
 
 
-def _job(project: Project, options: RunOptions, command: _Command) -> RunSpec:
+def _spec(project: Project, options: RunOptions, command: Invocation) -> RunSpec:
     suite = _suite(project, options)
 
     def patterns(own: Sequence[str], key: str) -> Sequence[str]:
@@ -207,73 +203,3 @@ def suite_command(project: Project, name: str | None) -> Sequence[str]:
     except ValueError as error:
         fix = 'write it as a list of words, such as [sh, -c, "make && make check"], or call a script'
         raise InputError(f"the command of `{name}`: {str(error).lower()}", fix=fix, at=at) from None
-
-
-def advice(project: Project, options: RunOptions, outcome: RunOutcome) -> Iterator[str]:
-    """What a person might not expect of the run, before the gate tells them."""
-    suites = project.setup.policy.suites
-    yield from _ways_out(project, options, outcome)
-    if options.suite in suites and not outcome.error:
-        yield from _if_partial(project, options)
-    if options.suite in suites:
-        return
-    if not (outcome.error or options.reports or options.logs or is_known_runner(options.command)):
-        yield "with no --report, the exit status is the run's one result"
-    if options.suite is None:
-        for name in project.gate.suites:
-            if _is_like(project, name, options.command):
-                yield (
-                    f"this run does not count for the suite `{name}`, "
-                    f"which the gate needs: `qagate run {name}`"
-                )
-
-
-def _ways_out(project: Project, options: RunOptions, outcome: RunOutcome) -> Iterator[str]:
-    if not (outcome.status or outcome.retries):
-        return
-    ends = runs.ends_in(chosen_ledger(project, options.ledger), project.setup.policy.canaries)
-    own, earlier = ends.get(outcome.run_id, {}), ends.get(outcome.retries or "", {})
-    if own.get("tested_nothing"):
-        which = f"`{options.suite}`" if options.suite in project.setup.policy.suites else "any command"
-        yield f"it tested nothing, and will only warn once {which} has had a whole run"
-    elif "failed" in outcome.counts or (outcome.error and "flaky" in outcome.counts):
-        yield (
-            "fix the fault or the test, and run it again on the new code; "
-            f"if the machine was at fault, `qagate void last {_REASON}`"
-        )
-    elif outcome.error:
-        yield f"run the same command again, or `qagate void last {_REASON}`"
-    elif not outcome.status and project.gate.reruns == "block" and _has_failed(earlier):
-        if not {*earlier.get("loaded", ())} <= {*own.get("loaded", ())}:
-            # What failed may have been a scratch file that is gone, and the gate forgets that.
-            return
-        yield (
-            f"run {outcome.retries} failed on the same source, and a pass does not undo that; "
-            f"if the machine was at fault, `qagate void {outcome.retries} {_REASON}`"
-        )
-
-
-def _has_failed(end: Row) -> bool:
-    return bool(end.get("exit_code")) and not (end.get("error") or end.get("tested_nothing"))
-
-
-def _if_partial(project: Project, options: RunOptions) -> Iterator[str]:
-    command, own = _command(project, options), _suite_line(project, options)
-    words = own and narrowing(command.line, command.env_flags, own, is_shard=options.shard is not None)
-    words = redact(words or "", project.setup.policy.canaries)
-    if words and options.is_retry:
-        yield f"this retry is narrowed by `{words}`, and answers only the failures that it passed"
-    elif words:
-        origin = " (see the environment)" if command.env_flags else ""
-        yield (
-            f"this run is partial, narrowed by `{words}`{origin}: "
-            f"its results count, but it does not stand for the suite `{options.suite}`"
-        )
-
-
-def _is_like(project: Project, suite: str, words: Sequence[str]) -> bool:
-    """Whether one command is the start of the other."""
-    try:
-        return all(a == b for a, b in zip(suite_command(project, suite), words, strict=False))
-    except InputError:
-        return False
