@@ -7,7 +7,7 @@ from typing import NamedTuple
 from qagate.capture.runs import this_os
 from qagate.commands.run import suite_command
 from qagate.model.policy import Policy
-from qagate.model.values import Pairs, pairs, pairs_text
+from qagate.model.values import Pairs, env_options, pairs, pairs_text
 from qagate.project.opening import Project
 from qagate.text.command_line import filled, keys_in, takes_a_shard
 
@@ -21,8 +21,7 @@ class PlannedJob(NamedTuple):
         return self.suite + (f"[{pairs_text(self.env)}]" if self.env else "")
 
     def command_line(self, verb: str) -> str:
-        flags = (word for key, value in self.env for word in ("--env", f"{key}={value}"))
-        return shlex.join(["qagate", verb, self.suite, *flags])
+        return shlex.join(["qagate", verb, self.suite, *env_options(self.env)])
 
     def produced(self, suite: str | None, env: Mapping[str, str]) -> bool:
         """Whether evidence with these labels can have come from this job, on this kind of machine."""

@@ -5,13 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from qagate.capture.destination import default_ledger
+from qagate.capture.destination import default_ledger, files_at
 from qagate.checks.kind import file_kinds
 from qagate.project.opening import Project
 from qagate.text.command_line import any_filling
 from qagate.world.built import BuiltFiles
 from qagate.world.candidate import CandidateFiles
-from qagate.world.discovery import expand_all, walk
+from qagate.world.discovery import expand_all
 from qagate.world.repo import Listing
 
 
@@ -24,23 +24,22 @@ class Marks(NamedTuple):
 
 
 def marks_of(project: Project) -> Marks:
-    workspace, policy = project.workspace, project.setup.policy
+    workspace, ledger = project.workspace, default_ledger(project)
     of_checks = [
         name
         for _, kind, checks in file_kinds(project.gate)
         for check in checks
         for name in kind.file_names(check)
     ]
-    named = [default_ledger(project), *expand_all([*project.evidence, *of_checks], project.folder)]
-    outputs = (any_filling(name) for suite in policy.suites.values() for name in suite.outputs)
+    names = [*project.evidence, *of_checks]
     candidate = CandidateFiles(workspace)
     source = dict(candidate.listing)
     # Files only: a folder that holds evidence may hold source as well.
-    for path in (*named, *expand_all(outputs, project.folder)):
+    for path in (ledger, *expand_all([*names, *project.outputs], project.folder)):
         source.pop(workspace.repo_path(path) or "", None)
-    evidence = (file for path in named for file in (walk(path) if path.is_dir() else [path]))
+    evidence = (file for name in names for file in files_at(project.folder, name))
     config = (workspace.cwd / file.path for file in project.setup.files)
-    return Marks(candidate.id, source, stamps([*evidence, *config, *_built(project)]))
+    return Marks(candidate.id, source, stamps([ledger, *evidence, *config, *_built(project)]))
 
 
 def _built(project: Project) -> list[Path]:

@@ -6,13 +6,12 @@ from typing import Literal
 
 from qagate.agents.bounds import Status
 from qagate.agents.jobs import PlannedJob
-from qagate.model.codes import is_about
 from qagate.model.decision import Decision
 from qagate.model.values import pairs, plural, some_of
 from qagate.render.checklist import checklist_lines
 from qagate.render.text import headline, one_line
 from qagate.text.lines import BLANK, Line, aside, line
-from qagate.views.checklist import checklist
+from qagate.views.checklist import checklist, other_blockers
 
 _SHOWN = 20
 
@@ -95,7 +94,7 @@ def _step_line(step: AutoStep) -> Line:
 
 def _left(decision: Decision) -> Iterator[Line]:
     items = checklist(decision)
-    others = [one for one in decision.having("block") if not is_about(one, "obligation")]
+    others = other_blockers(decision)
     if items or others:
         yield from (BLANK, line(("Left for a person", "bold")))
         yield from checklist_lines(items[:_SHOWN])

@@ -12,7 +12,6 @@ from qagate.agents.runner import AutoRunner
 from qagate.commands import drafts
 from qagate.commands.impact import impact
 from qagate.commands.verify import verify
-from qagate.model.codes import is_about
 from qagate.model.decision import Decision
 from qagate.model.draft import Draft, Proposal, ProposedLink, ProposedRisk, ProposedScenario, ProposedWaiver
 from qagate.model.errors import InputError, nearest
@@ -22,7 +21,7 @@ from qagate.project.opening import Folder, Project, open_project
 from qagate.render.explain import explanation
 from qagate.text.lines import plain
 from qagate.views import graph
-from qagate.views.checklist import checklist
+from qagate.views.checklist import checklist, other_blockers
 from qagate.world.state import state_folder
 
 _READS = ("verify", "explain", "checklist", "impact", "graph")
@@ -55,7 +54,7 @@ class Tools:
         """List the required obligations that are still open, with why and what closes each, and whatever
         else blocks. Only a person can close a manual one."""
         decision = self._judge()
-        others = [one for one in decision.having("block") if not is_about(one, "obligation")]
+        others = other_blockers(decision)
         return reply(_facts(decision), {"obligations": checklist(decision), "other_blockers": others})
 
     def impact(self, since: str | None = None) -> str:

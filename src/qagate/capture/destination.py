@@ -10,9 +10,8 @@ from pathlib import Path
 from qagate.capture.attachments import AttachmentKeeper
 from qagate.capture.ledger import Row
 from qagate.capture.transcript import Transcript
-from qagate.model.values import SPELLINGS, plural
+from qagate.model.values import SPELLINGS, plural, state_text
 from qagate.project.opening import DEFAULT_LEDGER, Project
-from qagate.text.command_line import any_filling
 from qagate.world.discovery import expand, walk
 
 
@@ -41,7 +40,7 @@ class RunOutcome:
     @property
     def summary(self) -> list[str]:
         """Lines for a person."""
-        results = [f"{self.counts[s]:,} {s.replace('_', ' ')}" for s in SPELLINGS if s in self.counts]
+        results = [f"{self.counts[s]:,} {state_text(s)}" for s in SPELLINGS if s in self.counts]
         others = [
             plural(count, f"{kind} record") for kind, count in self.counts.items() if kind not in SPELLINGS
         ]
@@ -58,8 +57,7 @@ class RunOutcome:
 
 def default_ledger(project: Project) -> Path:
     """One that a plain `qagate verify` will read, if the policy's `evidence` leaves room for one."""
-    suites = project.setup.policy.suites.values()
-    taken = {any_filling(name) for suite in suites for name in suite.outputs}
+    taken = set(project.outputs)
     found = [path for name in project.evidence if name not in taken for path in _ledgers_for(project, name)]
     # The usual name wins wherever it is listed.
     return min(found, key=lambda path: path.name != DEFAULT_LEDGER, default=project.folder / DEFAULT_LEDGER)

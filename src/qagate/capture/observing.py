@@ -25,7 +25,6 @@ from qagate.model.values import some_of
 from qagate.project.evidence import EvidenceFile, gather, members
 from qagate.project.inputs import read_items
 from qagate.project.opening import Project
-from qagate.text.command_line import any_filling
 from qagate.text.redaction import excerpt
 from qagate.text.report_paths import ReportPlace
 from qagate.text.runner_flags import Runner
@@ -263,11 +262,9 @@ class ObservedRun:
 
     def _patterns(self) -> list[tuple[Path, str]]:
         """Wherever this run or any suite leaves evidence."""
-        project, job = self._project, self._job
-        suites = project.setup.policy.suites.values()
-        outputs = (any_filling(name) for suite in suites for name in suite.outputs)
-        names = [*project.evidence, *outputs]
-        return [*job.outputs, *((project.folder, name) for name in names)]
+        project = self._project
+        names = [*project.evidence, *project.outputs]
+        return [*self._job.outputs, *((project.folder, name) for name in names)]
 
     def _reached(self) -> list[Path]:
         return [path for folder, name in self._patterns() for path in expand(name, folder)]

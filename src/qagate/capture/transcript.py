@@ -18,7 +18,19 @@ from qagate.checks.kind import Capture, load_kind
 from qagate.checks.registry import KIND_OF_RECORD
 from qagate.model.location import Location
 from qagate.model.policy import Policy
-from qagate.model.records import Artifact, Batch, CheckRecord, End, Item, Notice, Record, Result, Run, Void
+from qagate.model.records import (
+    Artifact,
+    Batch,
+    CheckRecord,
+    End,
+    Item,
+    Notice,
+    Record,
+    Result,
+    Run,
+    Void,
+    ledger_type,
+)
 from qagate.model.values import PASSES, plural, time_text
 from qagate.text.redaction import excerpt
 from qagate.world.artifacts import artifact_state
@@ -102,7 +114,7 @@ class Transcript:
     def _row(self, record: Record, path: Path) -> Row:
         if isinstance(record, Result):
             self._settle(record, path)
-        row: Row = {"type": type(record).__name__.lower(), "run": self._run_id, **fields_of(record)}
+        row: Row = {"type": ledger_type(type(record)), "run": self._run_id, **fields_of(record)}
         # A sign-off or a signal is about its own moment, whenever it is copied.
         if record.time is not None and (self._dated or "by" in row or row["type"] == "signal"):
             row["time"] = time_text(record.time)
@@ -146,8 +158,8 @@ class Transcript:
 
 def enriched(items: Iterable[Item], capture: Capture) -> Iterator[Item]:
     """Each kind of check adds to its records what can only be known where and when they are captured."""
-    for record_type, own in groupby(items, type):
-        if kind := KIND_OF_RECORD.get(record_type.__name__.lower()):
+    for record_class, own in groupby(items, type):
+        if kind := KIND_OF_RECORD.get(ledger_type(record_class)):
             yield from load_kind(kind).captured(cast(Iterable[CheckRecord], own), capture)
         else:
             yield from own

@@ -10,7 +10,7 @@ from qagate.commands.record import Recorded
 from qagate.commands.written_rows import checking_schemas
 from qagate.model.errors import InputError
 from qagate.model.options import Options
-from qagate.model.values import parse_status, some_of
+from qagate.model.values import parse_status, some_of, state_text
 from qagate.project.opening import open_project
 from qagate.text.lines import aside, line
 
@@ -97,7 +97,7 @@ def announce(done: Recorded, shown_as: str = "text") -> None:
         return
     build = f" for {done.commit[:7]}" if done.commit else " for no particular commit"
     build += f" with uncommitted edits to {some_of(done.edits)}" if done.edits else ""
-    what = f" {done.status.replace('_', ' ')}{build}, by {done.by}"
+    what = f" {state_text(done.status)}{build}, by {done.by}"
     console.show([line("Recorded ", (done.obligation, "bold"), what, aside(done.ledger))])
     for warning in done.warnings:
         console.warn(warning)

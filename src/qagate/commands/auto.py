@@ -35,7 +35,7 @@ class SuiteRuns:
         ]
         if not runs:
             return False
-        last, validity = max(runs, key=lambda run: (run[0].run.time or 0, run[0].run.line or 0))
+        last, validity = max(runs, key=lambda run: run[0].order)
         return validity.counts and last.is_complete and self._has_its_files(last)
 
     def _has_its_files(self, tally: RunTally) -> bool:

@@ -68,7 +68,7 @@ def _ledgers(project: Project, named: str | None) -> dict[str, Path]:
 def _last(runs: Sequence[RunTally]) -> RunTally:
     if not runs:
         raise InputError("the ledger holds no run", fix="name the ledger with --ledger, or a run by its id")
-    return max(runs, key=lambda one: (one.run.time or 0, one.run.line or 0))
+    return max(runs, key=lambda one: one.order)
 
 
 def _named(runs: Sequence[RunTally], name: str) -> RunTally:

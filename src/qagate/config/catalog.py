@@ -15,6 +15,8 @@ from qagate.model.errors import InputError, Problem, nearest, raise_if_any
 from qagate.model.location import Location
 from qagate.text.patterns import matcher
 
+PATTERN_FIX = "write it as in .gitignore, from the repository's root"
+
 
 class ParsedCatalog(NamedTuple):
     content: CatalogFile
@@ -78,11 +80,16 @@ def pattern_fault(patterns: tuple[str, ...]) -> str | None:
     return None
 
 
+def joined_names(key: str, names: Iterable[str]) -> Iterator[tuple[str, str, str]]:
+    """In YAML, `smoke, nightly` with no brackets is one name. Gives the key, cause and fix if any is so."""
+    if joined := next((name for name in names if "," in name), None):
+        yield key, f"{key}: `{joined}` is read as one name", f"write a list: [{joined}]"
+
+
 def ask_faults(asks: Asks) -> Iterator[tuple[str, str, str]]:
     """The key, cause and fix of each."""
     for key in ("facts", "equal", "per", "artifacts"):
-        if joined := next((name for name in getattr(asks, key) if "," in name), None):
-            yield key, f"{key}: `{joined}` is read as one name", f"write a list: [{joined}]"
+        yield from joined_names(key, getattr(asks, key))
     if len(set(asks.equal)) == 1 and "," not in asks.equal[0]:
         yield "equal", f"equal: `{asks.equal[0]}` has nothing to be compared with", "list two facts or more"
     if path := next((glob for glob in asks.artifacts if "/" in glob), None):
@@ -90,7 +97,7 @@ def ask_faults(asks: Asks) -> Iterator[tuple[str, str, str]]:
 
 
 def _tree(file: Fetched, has_rules: bool) -> Tree:
-    if file.path.lower().endswith((".md", ".markdown")):
+    if markdown.is_markdown(file.path):
         return scenario_rows.as_tree(markdown.scenario_tables(file.text(), file.path), file.path, has_rules)
     if not sheet.is_sheet(file.path):
         return parse_yaml(file.text(), file.path)
@@ -123,10 +130,8 @@ def _faults(scenario: Scenario, priorities: tuple[str, ...]) -> Iterator[tuple[s
         yield "id", f"`{scenario.id}` is not one id", "use letters, digits, `-`, `_` and `.`, as in PAY-01"
     if scenario.priority.casefold() not in map(str.casefold, priorities):
         yield "priority", f"`{scenario.priority}` is not a priority", f"use one of {', '.join(priorities)}"
-    for key, names in (("levels", scenario.levels), ("slices", scenario.slices)):
-        # In YAML `smoke, nightly` is one name, and the scenario would be in neither slice.
-        if joined := next((name for name in names if "," in name), None):
-            yield key, f"{key}: `{joined}` is read as one name", f"write a list: [{joined}]"
+    yield from joined_names("levels", scenario.levels)
+    yield from joined_names("slices", scenario.slices)
     levels = {level.casefold() for level in scenario.levels}
     if len(levels) < len(scenario.levels):
         yield "levels", "a level is listed twice", "list each once"
@@ -141,7 +146,7 @@ def _faults(scenario: Scenario, priorities: tuple[str, ...]) -> Iterator[tuple[s
     if scenario.asks_anything:
         yield from ask_faults(scenario)
     if fault := pattern_fault(scenario.covers):
-        yield "covers", fault, "write it as in .gitignore, from the repository's root"
+        yield "covers", fault, PATTERN_FIX
 
 
 def _dangling(catalog: Catalog) -> Iterator[Problem]:

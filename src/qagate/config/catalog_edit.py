@@ -11,7 +11,9 @@ from typing import Any
 from qagate.config.catalog import parse_catalog, unknown_scenario
 from qagate.config.catalog_edit_table import TableEditor
 from qagate.config.catalog_edit_yaml import YamlEditor
+from qagate.config.markdown import is_markdown
 from qagate.config.setup import Fetch, load_setup
+from qagate.config.sheet import is_sheet
 from qagate.config.table import is_workbook
 from qagate.config.text import Fetched
 from qagate.config.validation import type_adapter, validated
@@ -24,7 +26,6 @@ from qagate.model.setup import Role, Setup
 from qagate.model.waivers import Waiver
 
 _FIRST_WAIVERS = "waivers.yaml"
-_TABLES = (".md", ".markdown", ".csv", ".tsv")
 # The longer marks first: that of UTF-32 starts with that of UTF-16.
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -139,7 +140,7 @@ def _catalogs(
             # Saving it again would lose whatever openpyxl does not know, such as its pictures.
             raise InputError(f"qagate does not edit the workbook {name}", fix="add the draft to it by hand")
         if name not in opened:
-            opened[name] = _File(files[name], name.lower().endswith(_TABLES))
+            opened[name] = _File(files[name], _is_table(name))
         return opened[name].editor
 
     for name, content in held.items():
@@ -152,12 +153,16 @@ def _catalogs(
         editor(_first(homes, "scenarios need a catalog")).add_entries("scenarios", entries)
     if draft.risks:
         homes = sorted(
-            (n for n in held if not (n.lower().endswith(_TABLES) or is_workbook(n))),
+            (n for n in held if not _is_table(n)),
             key=lambda n: not held[n].risks,
         )
         risks = [one.entry() for one in draft.risks]
         editor(_first(homes, "risks need a YAML catalog")).add_entries("risks", risks)
     return {name: file.result() for name, file in opened.items()}
+
+
+def _is_table(name: str) -> bool:
+    return is_markdown(name) or is_sheet(name)
 
 
 def _first(names: list[str], need: str) -> str:

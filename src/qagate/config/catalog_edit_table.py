@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from qagate.config.markdown import scenario_tables
+from qagate.config.markdown import is_markdown, scenario_tables
 from qagate.config.scenario_rows import COLUMNS
 from qagate.config.sheet import read_sheet
 from qagate.config.table import Table
@@ -75,7 +75,7 @@ class _Sheet:
 class TableEditor:
     def __init__(self, text: str, newline: str, path: str) -> None:
         self._path, self._newline = path, newline
-        self._is_markdown = path.lower().endswith((".md", ".markdown"))
+        self._is_markdown = is_markdown(path)
         self._syntax = _Markdown() if self._is_markdown else _Sheet()
         self._lines: list[str] = _LINES.findall(text)
         self._tables = self._syntax.tables(re.sub(r"\r\n?", "\n", text), path)

@@ -18,6 +18,10 @@ _FENCE = re.compile(r"(`{3,})[^`]*|(~{3,}).*")
 _RULE_CELL = re.compile(r":?[-–—]+:?")
 
 
+def is_markdown(name: str) -> bool:
+    return name.lower().endswith((".md", ".markdown"))
+
+
 def scenario_tables(text: str, path: str) -> list[Table]:
     tables: list[Table] = []
     # The latest table, whether it holds scenarios, and whether the last line was one of its own.

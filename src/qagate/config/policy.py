@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from qagate.checks.registry import KINDS
-from qagate.config.catalog import pattern_fault, unknown_scenario
+from qagate.config.catalog import PATTERN_FIX, pattern_fault, unknown_scenario
 from qagate.config.text import Fetched
 from qagate.config.validation import validated
 from qagate.config.yaml_tree import Keys, Tree, parse_yaml
@@ -28,14 +28,13 @@ def policy_problems(policy: Policy, tree: Tree) -> Iterator[Problem]:
         yield Problem(fault, "write it as in .gitignore", tree.at("freshness", "ignore"))
     for name, gate in policy.gates.items():
         yield from _gate_problems(policy, gate, tree, name)
-    fix = "write it as in .gitignore, from the repository's root"
     for check, keys in checks_in(policy):
         for key, patterns in check.source_patterns().items():
             if fault := pattern_fault(patterns):
-                yield Problem(fault, fix, tree.at(*keys, key))
+                yield Problem(fault, PATTERN_FIX, tree.at(*keys, key))
     for name, suite in policy.suites.items():
         if fault := pattern_fault(suite.paths):
-            yield Problem(fault, fix, tree.at("suites", name, "paths"))
+            yield Problem(fault, PATTERN_FIX, tree.at("suites", name, "paths"))
         yield from _unknown_suites(policy, suite.needs, tree, "suites", name, "needs")
     try:
         TopologicalSorter({name: suite.needs for name, suite in policy.suites.items()}).prepare()

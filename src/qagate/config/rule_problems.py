@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from qagate.config.catalog import ask_faults, pattern_fault, unknown_scenario
+from qagate.config.catalog import PATTERN_FIX, ask_faults, joined_names, pattern_fault, unknown_scenario
 from qagate.config.policy import checks_in
 from qagate.config.rules import Conflict, RuledCatalog, manual_levels
 from qagate.config.yaml_tree import Tree
@@ -79,9 +79,8 @@ def _faults(rule: CatalogRule) -> Iterator[tuple[str, str, str]]:
             )
             yield key, cause, "move it to a rule that selects by `id`, `priority` or `slice`"
     if fault := pattern_fault(rule.covers):
-        yield "covers", fault, "write it as in .gitignore, from the repository's root"
-    if joined := next((name for name in rule.slices if "," in name), None):
-        yield "slices", f"slices: `{joined}` is read as one name", f"write a list: [{joined}]"
+        yield "covers", fault, PATTERN_FIX
+    yield from joined_names("slices", rule.slices)
 
 
 def _levels_in_policy(policy: Policy, tree: Tree) -> Iterator[tuple[str | None, Location]]:

@@ -18,7 +18,7 @@ from qagate.engine.ways_out import without_gone_scratch
 from qagate.engine.world import World, source_of
 from qagate.model.finding import Finding
 from qagate.model.location import Location
-from qagate.model.records import Record, Result, Run
+from qagate.model.records import Record, Result, Run, ledger_type
 from qagate.model.values import Pairs
 from qagate.text.report_paths import ReportPlace
 
@@ -118,7 +118,7 @@ def run_checks(case: CheckCase, judge_of: JudgeOf) -> dict[str, Checked]:
 
 def _following(case: CheckCase) -> list[Registration]:
     types = {type(held.record) for held in case.records} if case.request.rules >= 2 else set()
-    present = {KIND_OF_RECORD[one.__name__.lower()].key for one in types}
+    present = {KIND_OF_RECORD[ledger_type(one)].key for one in types}
     return [
         kind
         for kind in KINDS

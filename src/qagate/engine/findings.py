@@ -6,10 +6,9 @@ from dataclasses import replace
 from typing import Literal
 
 from qagate.model.codes import CODES
-from qagate.model.finding import Effect, Finding
+from qagate.model.finding import EFFECTS, Effect, Finding
 from qagate.model.limits import BRIEF_FINDINGS, LIKE_FINDINGS
 
-_EFFECTS = ("block", "warn", "waived")
 _CODES = {code: index for index, code in enumerate(CODES)}
 # `no-results` usually follows from another finding, which says more.
 _CODES["no-results"] = len(_CODES)
@@ -56,4 +55,4 @@ class Findings:
 
 
 def _in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    return tuple(sorted(findings, key=lambda f: (_EFFECTS.index(f.effect), _CODES[f.code])))
+    return tuple(sorted(findings, key=lambda f: (EFFECTS.index(f.effect), _CODES[f.code])))

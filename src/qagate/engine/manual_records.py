@@ -7,7 +7,7 @@ from qagate.engine.case import Case
 from qagate.engine.group import Group
 from qagate.engine.outcomes import GroupState, state_of_group
 from qagate.model.decision import ManualRecord, State
-from qagate.model.values import scalar_text, time_text
+from qagate.model.values import scalar_text, state_text, time_text
 from qagate.text.redaction import excerpt
 
 _Judged = tuple[State | Literal["corrected"], str | None]
@@ -32,7 +32,7 @@ def manual_records(case: Case) -> Iterator[ManualRecord]:
 
 def _judged(case: Case, group: Group, seen: GroupState | None) -> _Judged:
     if later := case.results.corrected.get(group):
-        return "corrected", f"{later.common.by} corrected it to {later.common.status.replace('_', ' ')}"
+        return "corrected", f"{later.common.by} corrected it to {state_text(later.common.status)}"
     seen = seen or state_of_group(group, case.results.overall(group))
     if not seen.aged:
         return seen.state, seen.shortfall.why if seen.shortfall else None

@@ -18,7 +18,7 @@ def obsolete_runs(
 ) -> list[RunTally]:
     """`freshness` is the most lenient, so that what is stale by it is stale in every way."""
     jobs = defaultdict(list)
-    for tally in sorted(runs, key=lambda one: (one.run.time or 0, one.run.line or 0), reverse=True):
+    for tally in sorted(runs, key=lambda one: one.order, reverse=True):
         jobs[tally.job].append(tally)
     by_suite: dict[str | None, list[RunTally]] = defaultdict(list)
     for own in jobs.values():

@@ -12,9 +12,7 @@ from qagate.engine.request import Input, Request
 from qagate.engine.results import Results
 from qagate.engine.waivers import Waivers
 from qagate.model.waivers import QUARANTINE
-from qagate.text.command_line import words_of
 from qagate.text.globs import id_matcher
-from qagate.text.selection import is_known_runner
 
 
 class Quarantine:
@@ -83,7 +81,7 @@ class Quarantine:
             return False
         if "::" in name:
             return True
-        is_known = run is not None and is_known_runner(words_of(run.run.command or ""))
+        is_known = run is not None and run.has_known_runner
         looks_like_file = " " not in name and ("." in name or "/" in name)
         return not (is_known or looks_like_file or self._has_grouped_ids(group.input))
 

@@ -11,7 +11,7 @@ from qagate.engine.runs import Runs
 from qagate.engine.tally import Tally
 from qagate.engine.validity import Validity, ValidityRules
 from qagate.engine.ways_out import WaysOut
-from qagate.model.values import PASSES
+from qagate.model.values import PASSES, TESTED_PASSES
 
 
 class Results:
@@ -153,7 +153,7 @@ class Results:
         """A pass whose facts are not as expected is one too."""
         result = group.common
         asked = (self._asks.of(self._scenarios[key], level) for key, level in group.links)
-        is_broken = result.status in ("passed", "flaky") and any(one.broken(result) for one in asked)
+        is_broken = result.status in TESTED_PASSES and any(one.broken(result) for one in asked)
         return result.status == "failed" or is_broken
 
 

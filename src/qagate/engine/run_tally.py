@@ -48,6 +48,16 @@ class RunTally:
         return Location(self.input.path, self.run.line)
 
     @property
+    def order(self) -> tuple[float, int]:
+        """Sorts runs from the oldest."""
+        return self.run.time or 0, self.run.line or 0
+
+    @property
+    def has_known_runner(self) -> bool:
+        """Whether its command starts a runner whose flags and exit codes qagate knows."""
+        return is_known_runner(words_of(self.run.command or ""))
+
+    @property
     def unfinished(self) -> str | None:
         """Why it did not come to a good end."""
         if not self.ends:

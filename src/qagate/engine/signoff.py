@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from qagate.engine.specs import ObligationSpec
 from qagate.model.policy import Signoff
-from qagate.model.values import PASSES, Status
+from qagate.model.values import PASSES, TESTED_PASSES, Status
 
 
 class SignoffNeeds(NamedTuple):
@@ -18,7 +18,7 @@ class SignoffNeeds(NamedTuple):
 
 
 def needs_of(spec: ObligationSpec, signoff: Signoff, status: Status = "passed") -> SignoffNeeds:
-    if status not in ("passed", "flaky"):
+    if status not in TESTED_PASSES:
         return SignoffNeeds(signoff.reviewer and status in PASSES, (), (), ())
     asked = spec.asked_of(status)
     return SignoffNeeds(

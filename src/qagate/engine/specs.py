@@ -8,7 +8,7 @@ from qagate.engine.asks import NOTHING_ASKED, AskedOfPass
 from qagate.model.catalog import Asker, Scenario
 from qagate.model.matrix import NO_MATRIX, CellIndex
 from qagate.model.policy import Gate
-from qagate.model.values import Pairs, Status, pairs_text
+from qagate.model.values import TESTED_PASSES, Pairs, Status, pairs_text
 
 
 class ObligationSpec(NamedTuple):
@@ -39,7 +39,7 @@ class ObligationSpec(NamedTuple):
 
         Nothing is asked of one that is not applicable. The gate's `signoff` is no part of this.
         """
-        if status not in ("passed", "flaky"):
+        if status not in TESTED_PASSES:
             return NOTHING_ASKED
         return AskedOfPass([Asker(self.scenario), *self.rules])
 

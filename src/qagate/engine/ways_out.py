@@ -11,8 +11,6 @@ from qagate.engine.runs import Runs
 from qagate.engine.validity import ValidityRules
 from qagate.model.records import Run
 from qagate.model.values import PASSES
-from qagate.text.command_line import words_of
-from qagate.text.selection import is_known_runner
 from qagate.text.test_ids import is_in_file, is_inside
 
 
@@ -105,7 +103,8 @@ class WaysOut:
             and (other.suite, other.place) == (own.suite, own.place)
             and other.run.shard in (None, own.run.shard)
             and (other.saw_tests or not own.saw_tests)
-            and (not other.has_other_command or other.is_same_command(own) or _is_known(other))
+            # With a known runner, qagate would have seen it if the run had been narrowed.
+            and (not other.has_other_command or other.is_same_command(own) or other.has_known_runner)
         ]
 
 
@@ -128,14 +127,5 @@ def without_gone_scratch(runs: Collection[RunTally], validity_rules: ValidityRul
 
 
 def _lacked_later(own: RunTally, paths: Sequence[str], others: Iterable[RunTally]) -> dict[str, RunTally]:
-    later = [other for other in others if _order(other) > _order(own)]
+    later = [other for other in others if other.order > own.order]
     return {path: other for other in later for path in paths if path not in other.run.untracked}
-
-
-def _order(tally: RunTally) -> tuple[float, int]:
-    return tally.run.time or 0, tally.run.line or 0
-
-
-def _is_known(tally: RunTally) -> bool:
-    """Whether qagate would have seen it if its runner had been narrowed."""
-    return is_known_runner(words_of(tally.run.command or ""))

@@ -10,7 +10,7 @@ from qagate.engine.outcomes import Outcome, ResultRef
 from qagate.engine.run_tally import RunTally
 from qagate.model.limits import SOURCES_KEPT
 from qagate.model.location import Location
-from qagate.model.values import Pairs, pairs_text, plural
+from qagate.model.values import Pairs, env_options, pairs_text, plural
 from qagate.text.lines import error_line
 from qagate.text.words import shortened
 
@@ -86,7 +86,7 @@ def run_command(case: Case | CheckCase, suites: tuple[str, ...], cell: Pairs = (
     # `--env` only labels a run, so it is offered only for keys that the suite says it is run with.
     taken = {key for key, _ in cell if f"{{env.{key}}}" in str(suite.command)}
     own = {key for keys in suite.matrix.cells for key, _ in keys}.union(taken) - {"os"}
-    flags = [word for key, value in cell if key in own for word in ("--env", f"{key}={value}")]
+    flags = env_options(tuple((key, value) for key, value in cell if key in own))
     rest = tuple((key, value) for key, value in cell if key not in own and key not in suite.env)
     return shlex.join(["qagate", "run", name, *flags]) + (f" (where {pairs_text(rest)})" if rest else "")
 

@@ -135,3 +135,8 @@ def code_named(name: str) -> Code:
 
 def is_about(finding: Finding, subject: Subject) -> bool:
     return code_named(finding.code).about == subject
+
+
+def obligation_code(state: str) -> str:
+    """The code of the finding about an obligation in this state."""
+    return f"obligation-{state.replace('_', '-')}"

@@ -5,7 +5,7 @@ Saved decisions must open in every later version, so a new field always has a de
 
 from collections.abc import Mapping
 from dataclasses import field
-from typing import Literal
+from typing import Literal, get_args
 
 import orjson
 
@@ -30,16 +30,7 @@ RULES_REVISION = 2
 
 State = Literal["failed", "stale", "unverified", "skipped", "flaky", "passed", "not_applicable", "missing"]
 # An obligation takes the first of these that any of its tests has.
-STATES: tuple[State, ...] = (
-    "failed",
-    "stale",
-    "unverified",
-    "skipped",
-    "flaky",
-    "passed",
-    "not_applicable",
-    "missing",
-)
+STATES: tuple[State, ...] = get_args(State)
 
 
 @dataclass(frozen=True)
@@ -47,6 +38,11 @@ class Candidate:
     commit: str | None = None
     dirty: bool = False
     committed_at: str | None = None
+
+    def text(self, most: int | None = None) -> str:
+        """Its commit, cut to `most` characters, and whether it has been edited."""
+        commit = self.commit[:most] if self.commit else "no commit"
+        return f"{commit} with uncommitted edits" if self.dirty else commit
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from qagate.model.deferred import dataclass
 from qagate.model.location import Location
 
 Effect = Literal["block", "warn", "waived"]
+# The worst first.
+EFFECTS: tuple[Effect, ...] = ("block", "warn", "waived")
 # What a finding's subject names. A check counts as a test, since it ends as one result.
 Subject = Literal[
     "input", "run", "test", "obligation", "scenario", "defect", "risk", "requirement", "change", "waiver"

@@ -154,7 +154,7 @@ class Signal(Record):
 
 
 class CheckRecord(Record):
-    """A record of some kind of check. Its ledger type is its class's name in lower case."""
+    """A record of some kind of check. `ledger_type` names its rows after its class."""
 
     __slots__ = ()
 
@@ -259,3 +259,8 @@ def unfolded(items: Iterable[FoldedItem]) -> Iterator[Item]:
             yield from item.unfold()
         else:
             yield item
+
+
+def ledger_type(record_class: type) -> str:
+    """The `type` of such a record's rows."""
+    return record_class.__name__.lower()

@@ -14,7 +14,9 @@ Status = Literal["passed", "failed", "flaky", "skipped", "not_applicable"]
 Pairs = tuple[tuple[str, str], ...]
 
 DAY = 86_400.0
-PASSES = frozenset({"passed", "flaky", "not_applicable"})
+# The passes in which something was tested, and then all that count.
+TESTED_PASSES = frozenset({"passed", "flaky"})
+PASSES = TESTED_PASSES | {"not_applicable"}
 SPELLINGS: dict[Status, tuple[str, ...]] = {
     "passed": ("passed", "pass", "ok", "success", "通过"),
     "failed": ("failed", "fail", "failure", "error", "失败"),
@@ -71,6 +73,11 @@ def parse_object_id(value: object) -> str:
     raise ValueError(f"`{value}` is not a git id: give 7 to 64 hex digits as text, never a name")
 
 
+def is_full_id(name: str) -> bool:
+    """Whether a git id is whole, in a SHA-1 or a SHA-256 repository."""
+    return len(name) in (40, 64)
+
+
 def same_id(one: str, other: str) -> bool:
     """Whether two git ids, either of which may be abbreviated, can be the same."""
     return one.startswith(other) or other.startswith(one)
@@ -87,12 +94,22 @@ def scalar_text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def state_text(state: str) -> str:
+    """A status or a state, as it reads in a sentence."""
+    return state.replace("_", " ")
+
+
 def pairs(mapping: Mapping[str, str]) -> Pairs:
     return tuple(sorted(mapping.items())) if mapping else ()
 
 
 def pairs_text(items: Pairs) -> str:
     return ",".join(f"{key}={value}" for key, value in items)
+
+
+def env_options(items: Pairs) -> list[str]:
+    """As the words of a qagate command."""
+    return [word for key, value in items for word in ("--env", f"{key}={value}")]
 
 
 def plural(count: int, noun: str, nouns: str | None = None) -> str:

@@ -14,6 +14,7 @@ from qagate.model.options import Options
 from qagate.model.policy import Gate
 from qagate.model.setup import Setup
 from qagate.project import canaries
+from qagate.text.command_line import any_filling
 from qagate.world.config_files import ConfigFiles
 from qagate.world.workspace import Workspace
 
@@ -45,6 +46,11 @@ class Project:
     def evidence(self) -> tuple[str, ...]:
         """The inputs when none is given, relative to `folder`."""
         return self.setup.policy.evidence or (DEFAULT_LEDGER,)
+
+    @property
+    def outputs(self) -> list[str]:
+        """Globs for all that the suites write as evidence, in any env and shard, relative to `folder`."""
+        return [any_filling(name) for suite in self.setup.policy.suites.values() for name in suite.outputs]
 
     @property
     def produced_at(self) -> str | None:

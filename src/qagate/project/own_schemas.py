@@ -7,7 +7,7 @@ from typing import Any
 from qagate.adapters.ledger.row_of import fields_of
 from qagate.config.row_schemas import row_check
 from qagate.engine.request import Input
-from qagate.model.records import Batch, Item, Notice, Record, Run
+from qagate.model.records import Batch, Item, Notice, Record, Run, ledger_type
 from qagate.model.setup import Setup
 from qagate.model.values import plural, time_text
 
@@ -30,7 +30,7 @@ class OwnSchemas:
         unmet: Counter[str] = Counter()
         for item in items:
             for record in self._records(item):
-                name, row = type(record).__name__.lower(), fields_of(record)
+                name, row = ledger_type(type(record)), fields_of(record)
                 row |= {"time": time_text(record.time)} if record.time is not None else {}
                 if cause := self._as_judged(name, {"type": name, **row}, record.run):
                     unmet[name] += 1
@@ -45,7 +45,7 @@ class OwnSchemas:
     def _records(self, item: Item) -> Iterable[Record]:
         """Those of an item that have a schema."""
         record = item.common if isinstance(item, Batch) else item
-        if self._rules < 2 or isinstance(record, Notice) or type(record).__name__.lower() not in self._files:
+        if self._rules < 2 or isinstance(record, Notice) or ledger_type(type(record)) not in self._files:
             return ()
         return item.results() if isinstance(item, Batch) else [record]
 

@@ -6,14 +6,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from qagate.model.checklist import COLUMNS, BlankSheet, ChecklistItem
-from qagate.model.codes import is_about
 from qagate.model.decision import Decision
-from qagate.model.values import plural
+from qagate.model.values import TESTED_PASSES, plural, state_text
 from qagate.render.markup import as_code as code
 from qagate.render.markup import prose
 from qagate.text.lines import BLANK, Line, Span, aside, clean, inert, labelled, line
+from qagate.views.checklist import other_blockers
 
-_PROVEN = ("passed", "flaky")
 # Also after a semicolon, where a spreadsheet that splits at those would start a new cell.
 _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@＝＋－＠])")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -27,8 +26,8 @@ def headline(decision: Decision, items: Sequence[ChecklistItem]) -> str:
     manual = sum(item.manual for item in left)
     count = plural(len(left), "open obligation") if left else "No open obligation"
     parts = [count + (f", {manual:,} manual" if manual else ""), decision.gate]
-    if commit := decision.candidate.commit:
-        parts.append(commit[:7] + (" with uncommitted edits" if decision.candidate.dirty else ""))
+    if decision.candidate.commit:
+        parts.append(decision.candidate.text(7))
     return " · ".join(parts)
 
 
@@ -37,14 +36,14 @@ def report(decision: Decision, items: Sequence[ChecklistItem]) -> Iterator[Line]
     if items:
         yield BLANK
         yield from checklist_lines(items)
-    if note := _other_blockers(decision):
+    if note := _note_of_others(decision):
         yield BLANK
         yield line(note)
 
 
 def checklist_lines(items: Iterable[ChecklistItem]) -> Iterator[Line]:
     for item in items:
-        tags = [item.state.replace("_", " "), *(["manual"] if item.manual else [])]
+        tags = [state_text(item.state), *(["manual"] if item.manual else [])]
         tags += [] if item.required else ["not required"]
         title = (f"  {item.title}" if item.title else "", "")
         yield Line((_box(item),), ((item.obligation, "bold"), title, aside(", ".join(tags))))
@@ -67,7 +66,8 @@ def as_markdown(decision: Decision, items: Sequence[ChecklistItem]) -> str:
     rows = [f"### {prose(headline(decision, items))}", ""]
     for item in items:
         title = f" {prose(item.title)}" if item.title else ""
-        row = f"- [{'x' if item.state in _PROVEN and not item.open else ' '}] {code(item.obligation)}{title}"
+        box = "x" if item.state in TESTED_PASSES and not item.open else " "
+        row = f"- [{box}] {code(item.obligation)}{title}"
         row += f" — {prose(item.why)}"
         if item.command:
             row += f". Next: {(code if item.command.startswith('qagate ') else prose)(item.command)}"
@@ -77,7 +77,7 @@ def as_markdown(decision: Decision, items: Sequence[ChecklistItem]) -> str:
                 f"  - {prose(f'Step {number}: {step}', None)}" for number, step in enumerate(item.steps, 1)
             ]
             rows += [f"  - Related: {prose(' '.join(item.related), None)}"] if item.related else []
-    if note := _other_blockers(decision):
+    if note := _note_of_others(decision):
         rows += ["", note]
     return "".join(f"{inert(row)}\n" for row in rows)
 
@@ -95,14 +95,12 @@ def as_sheet(sheet: BlankSheet) -> str:
 def _box(item: ChecklistItem) -> Span:
     if item.open:
         return "[ ] ", "bold red"
-    return ("[x] ", "green") if item.state in _PROVEN else ("[-] ", "dim")
+    return ("[x] ", "green") if item.state in TESTED_PASSES else ("[-] ", "dim")
 
 
-def _other_blockers(decision: Decision) -> str:
+def _note_of_others(decision: Decision) -> str:
     """An empty checklist must not read as a PASS."""
-    others = sum(
-        finding.effect == "block" and not is_about(finding, "obligation") for finding in decision.findings
-    )
+    others = len(other_blockers(decision))
     return f"The gate also has {plural(others, 'other blocker')}; see `qagate verify`." if others else ""
 
 

@@ -6,7 +6,8 @@ from qagate.checks.kind import figures_in, load_kind
 from qagate.model.decision import Decision
 from qagate.model.finding import Effect, Finding
 from qagate.model.values import plural
-from qagate.render.places import is_absolute, places
+from qagate.render.places import places
+from qagate.text.folders import is_absolute
 from qagate.text.lines import clean, inert
 from qagate.views.causes import cause_count, causes
 from qagate.views.paths import Paths

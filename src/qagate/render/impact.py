@@ -1,13 +1,13 @@
 """A change's impact, and a confirmed draft, for the terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from qagate.model.draft import Confirmation
 from qagate.model.impact import Impact, OpenObligation, TouchedConcern, Unmapped
-from qagate.model.values import plural, some_of
+from qagate.model.values import plural, some_of, state_text
 from qagate.text.lines import BLANK, Line, Span, line, section, table
+from qagate.text.tables import Row
 
-_Row = Sequence[Span | str]
 _KINDS = {"entry": "catalog entry", "defect": "closed defect", "signal": "signal"}
 
 
@@ -52,7 +52,7 @@ def confirmation_lines(done: Confirmation) -> Iterator[Line]:
     if not done.files:
         yield line("The draft adds nothing, so no file has changed.")
         return
-    rows: list[_Row] = [("scenario", one.id, one.title) for one in done.scenarios]
+    rows: list[Row] = [("scenario", one.id, one.title) for one in done.scenarios]
     rows += [("covers", one.scenario, ", ".join(one.covers)) for one in done.links]
     rows += [("risk", one.id, one.title) for one in done.risks]
     rows += [
@@ -65,19 +65,19 @@ def _state(is_so: bool, word: str) -> Span:
     return (word, "green") if is_so else (f"not {word}", "red")
 
 
-def _concern(concern: TouchedConcern) -> _Row:
+def _concern(concern: TouchedConcern) -> Row:
     through = (f"through {some_of(concern.scenarios)}", "dim")
     return (concern.id, "bold"), _state(concern.verified, "verified"), concern.title, through
 
 
-def _obligation(obligation: OpenObligation) -> _Row:
+def _obligation(obligation: OpenObligation) -> Row:
     closer = "a person" if obligation.manual else some_of(obligation.suites)
     demand = ("required", "red") if obligation.required else ("not required", "dim")
-    state = obligation.state.replace("_", " ")
+    state = state_text(obligation.state)
     return (obligation.id, "bold"), state, demand, (closer and f"closed by {closer}", "dim")
 
 
-def _unmapped(file: Unmapped) -> Iterator[_Row]:
+def _unmapped(file: Unmapped) -> Iterator[Row]:
     name = file.path + (" (deleted)" if file.deleted else "")
     if not file.guesses:
         yield name, ("no guess", "dim")

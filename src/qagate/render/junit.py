@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from qagate.model.codes import code_named
+from qagate.model.codes import code_named, obligation_code
 from qagate.model.decision import MARKER, Decision, Obligation
-from qagate.model.values import plural
+from qagate.model.values import TESTED_PASSES, plural, state_text
 from qagate.render.text import path_lines
 from qagate.text.lines import clean, plain
-from qagate.views.effects import Effects, code_of, state_text
+from qagate.views.effects import Effects
 from qagate.views.paths import FindingPath
 from qagate.views.phrases import summary
 
@@ -55,11 +55,17 @@ def _obligation(decision: Decision, effects: Effects, obligation: Obligation) ->
     # The title stays out of the name, so that rewording it does not break the server's history.
     case = _case(decision, "obligations", obligation.id)
     finding, effect = effects.finding(obligation), effects.effect(obligation)
-    message = finding.message if finding else state_text(obligation)
+    message = finding.message if finding else state_text(obligation.state)
     path = effects.path(obligation)
     if effect == "block":
-        _add(case, "failure", path, message=message, type=finding.code if finding else code_of(obligation))
-    elif obligation.state in ("passed", "flaky"):
+        _add(
+            case,
+            "failure",
+            path,
+            message=message,
+            type=finding.code if finding else obligation_code(obligation.state),
+        )
+    elif obligation.state in TESTED_PASSES:
         _add(case, "system-out", path)
     else:
         _add(case, "skipped", path, message=f"waived: {message}" if effect == "waived" else message)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from qagate.model.listing import ListedTest, SourceCounts
-from qagate.model.values import plural
+from qagate.model.values import plural, state_text
 from qagate.text.lines import BLANK, Line, Span, aside, line
 
 _STYLES = {"failed": "bold red", "flaky": "yellow", "passed": "green"}
@@ -13,7 +13,7 @@ _STYLES = {"failed": "bold red", "flaky": "yellow", "passed": "green"}
 def listing_lines(tests: Sequence[ListedTest]) -> list[Line]:
     if not tests:
         return [line("No test matches.")]
-    counts = Counter(test.outcome.replace("_", " ") for test in tests)
+    counts = Counter(state_text(test.outcome) for test in tests)
     total = f"{plural(len(tests), 'test')}: " + ", ".join(
         f"{number:,} {state}" for state, number in counts.items()
     )
@@ -22,7 +22,7 @@ def listing_lines(tests: Sequence[ListedTest]) -> list[Line]:
 
 
 def _test_line(test: ListedTest, widest: int) -> Line:
-    outcome: Span = f"{test.outcome.replace('_', ' '):<{widest}}  ", _STYLES.get(test.outcome, "dim")
+    outcome: Span = f"{state_text(test.outcome):<{widest}}  ", _STYLES.get(test.outcome, "dim")
     links = ", ".join(f"{one.id} (by {one.linked_by})" for one in test.scenarios)
     body = (
         (test.id, ""),

@@ -1,12 +1,12 @@
 """Where a code host should show a finding. It knows files by their paths from the repository's root."""
 
 import posixpath
-import re
 from dataclasses import replace
 
 from qagate.model.decision import Decision
 from qagate.model.finding import Finding
 from qagate.model.location import Location
+from qagate.text.folders import is_absolute
 from qagate.views.paths import Paths
 
 _STDIN = "-"
@@ -26,8 +26,3 @@ def places(decision: Decision, paths: Paths, finding: Finding) -> list[Location]
 
 def from_root(decision: Decision, path: str) -> str:
     return path if is_absolute(path) else posixpath.normpath(posixpath.join(decision.basis.folder, path))
-
-
-def is_absolute(path: str) -> bool:
-    """On any system: a saved decision may come from another."""
-    return bool(re.match(r"/|[A-Za-z]:/", path))

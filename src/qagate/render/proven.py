@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from qagate.model.decision import Decision
-from qagate.model.values import PASSES
+from qagate.model.values import PASSES, TESTED_PASSES
 from qagate.text.lines import Line, Span, table
 from qagate.views.causes import blocking_obligations
 
@@ -43,7 +43,7 @@ def proven_table(decision: Decision) -> ProvenTable:
         cell = priorities[obligation.scenario], levels.setdefault(level.casefold(), level)
         totals[cell] += 1
         blocks = obligation.id in blocking
-        proven[cell] += obligation.state in ("passed", "flaky") and not blocks
+        proven[cell] += obligation.state in TESTED_PASSES and not blocks
         not_applicable[cell] += obligation.state == "not_applicable"
         if blocks or (obligation.required and obligation.state not in PASSES):
             short.add(cell)

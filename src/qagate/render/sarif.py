@@ -9,7 +9,8 @@ from qagate.model.decision import MARKER, Decision
 from qagate.model.finding import Finding
 from qagate.model.location import Location
 from qagate.render.json import pretty
-from qagate.render.places import from_root, is_absolute, places
+from qagate.render.places import from_root, places
+from qagate.text.folders import is_absolute
 from qagate.text.lines import clean
 from qagate.views.paths import Paths
 from qagate.views.phrases import waiver_text

@@ -9,7 +9,7 @@ from qagate.model.values import plural
 from qagate.render.proven import proven_lines
 from qagate.text.lines import BLANK, Line, Span, aside, labelled, line, plain
 from qagate.views.causes import Cause, cause_count, causes
-from qagate.views.paths import FindingPath, Paths
+from qagate.views.paths import MESSAGE, FindingPath, Paths
 from qagate.views.phrases import consequences_text, judged, left_out_notes, summary
 
 MARKS: dict[str, Span] = {
@@ -57,7 +57,7 @@ def path_lines(path: FindingPath) -> Iterator[Line]:
     title = path.title and f"  {path.title}"
     yield Line((MARKS[path.mark],), ((path.subject, "bold"), (title, ""), aside(path.tag)))
     for step in path.steps:
-        first, *rest = step.text.split("\n") if step.label == "it said" else [step.text]
+        first, *rest = step.text.split("\n") if step.label == MESSAGE else [step.text]
         yield labelled(step.label, (first, _STYLES[step.stress]), aside(step.aside))
         yield from (labelled("", text) for text in rest)
 

@@ -1,6 +1,9 @@
 """Repository paths, and the folders that they lie in."""
 
+import re
 from collections.abc import Collection, Iterator
+
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 
 
 def with_folders(path: str) -> Iterator[str]:
@@ -21,3 +24,8 @@ def fewest_covering(chosen: Collection[str], every: Collection[str]) -> list[str
         return [name for name in with_folders(path) if name not in shared][-1] if path in every else path
 
     return sorted(set(map(widest, chosen)))
+
+
+def is_absolute(path: str) -> bool:
+    """On any system, since a report or a saved decision may come from another."""
+    return bool(_ABSOLUTE.match(path))

@@ -8,9 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from qagate.text.folders import with_folders
-
-_ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+from qagate.text.folders import is_absolute, with_folders
 
 
 class ReportPlace(NamedTuple):
@@ -40,7 +38,7 @@ class PathResolver:
     def matches(self, written: str, place: ReportPlace) -> tuple[str, ...]:
         """One file if it is certain, none if it is no tracked file, and several if it is ambiguous."""
         path = _plain(written)
-        found = self._absolute(path) if _ABSOLUTE.match(path) else self._relative(path, place)
+        found = self._absolute(path) if is_absolute(path) else self._relative(path, place)
         return tuple(sorted(found))
 
     def _absolute(self, path: str) -> set[str]:
@@ -58,12 +56,12 @@ class PathResolver:
         if found := self._in_go_module(path) or self._near(path, place) or self._tracked([path]):
             return found
         # A bare name under a root of its own is not some other folder's file of that name.
-        if "/" not in path and any(map(_ABSOLUTE.match, roots)):
+        if "/" not in path and any(map(is_absolute, roots)):
             return set()
         return self._by_end(re.sub(r"^(\.\./)+", "", path))
 
     def _under_root(self, path: str, folder: str) -> set[str]:
-        if _ABSOLUTE.match(path):
+        if is_absolute(path):
             return self._absolute(path)
         return self._tracked([_joined(folder, path)]) or self._tracked([path])
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from qagate.model.codes import code_named, is_about
+from qagate.model.codes import code_named, is_about, obligation_code
 from qagate.model.decision import Decision
 from qagate.model.finding import Effect, Finding
 
@@ -54,7 +54,7 @@ def blocking_obligations(decision: Decision) -> set[str]:
     ids = {one.subject for one in decision.having("block") if is_about(one, "obligation")}
     if counted := decision.left_out.get("block"):
         required = (one for one in decision.obligations if one.required)
-        ids.update(one.id for one in required if f"obligation-{one.state.replace('_', '-')}" in counted)
+        ids.update(one.id for one in required if obligation_code(one.state) in counted)
     return ids
 
 

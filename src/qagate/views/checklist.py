@@ -7,7 +7,7 @@ from qagate.model.checklist import ChecklistItem
 from qagate.model.codes import is_about
 from qagate.model.decision import Decision, Obligation, ScenarioRecord
 from qagate.model.finding import Finding
-from qagate.model.values import PASSES, pairs
+from qagate.model.values import PASSES, env_options, pairs
 from qagate.views.phrases import evidence_text
 
 
@@ -24,6 +24,11 @@ def checklist(decision: Decision, *, everything: bool = False) -> list[Checklist
         if everything or one.required
     )
     return [item for item in items if everything or item.open]
+
+
+def other_blockers(decision: Decision) -> list[Finding]:
+    """Those that no item of the checklist stands for."""
+    return [one for one in decision.having("block") if not is_about(one, "obligation")]
 
 
 def _item(
@@ -66,7 +71,7 @@ def _command(obligation: Obligation, blocker: Finding | None) -> str:
     if obligation.manual:
         # Where any level is enough, `record` picks the one that is manual.
         flags = ["--level", *obligation.levels] if len(obligation.levels) == 1 else []
-        flags += [word for key, value in pairs(obligation.cell) for word in ("--env", f"{key}={value}")]
+        flags += env_options(pairs(obligation.cell))
         return shlex.join(["qagate", "record", obligation.scenario, "--status", "passed", *flags])
     if obligation.suites:
         return shlex.join(["qagate", "run", obligation.suites[0]])

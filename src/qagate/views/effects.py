@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 
+from qagate.model.codes import obligation_code
 from qagate.model.decision import Decision, Obligation
-from qagate.model.finding import Effect, Finding
+from qagate.model.finding import EFFECTS, Effect, Finding
 from qagate.views.paths import FindingPath, Paths
-
-EFFECTS: tuple[Effect, ...] = ("block", "warn", "waived")
 
 
 class Effects:
@@ -27,17 +26,9 @@ class Effects:
         if finding := self.finding(obligation):
             return finding.effect
         # In a flood its finding is only counted, and it must not look like a pass for that.
-        code = code_of(obligation)
+        code = obligation_code(obligation.state)
         counted = (effect for effect in EFFECTS if code in self._left_out.get(effect, ()))
         return next(counted, None) if obligation.required else None
 
     def path(self, obligation: Obligation) -> FindingPath:
         return self.paths.obligation(obligation, self.finding(obligation), only_worst=False)
-
-
-def code_of(obligation: Obligation) -> str:
-    return f"obligation-{obligation.state.replace('_', '-')}"
-
-
-def state_text(obligation: Obligation) -> str:
-    return obligation.state.replace("_", " ")

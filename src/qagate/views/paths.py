@@ -6,11 +6,13 @@ from typing import Literal, NamedTuple
 from qagate.model.codes import is_about
 from qagate.model.decision import Decision, Evidence, Obligation, ScenarioRecord
 from qagate.model.finding import Effect, Finding
-from qagate.model.values import plural, some_of
+from qagate.model.values import plural, some_of, state_text
 from qagate.text.words import shortened
 from qagate.views.causes import Cause
 from qagate.views.phrases import consequences_text, evidence_text, reason_text, waiver_text
 
+# The label of a test's own words. The page's script and templates know them by it too.
+MESSAGE = "it said"
 _MESSAGE_LINES = 6
 _LINE_CHARS = 300
 
@@ -70,7 +72,7 @@ class Paths:
         if finding:
             steps.append(self._ending(finding))
             return FindingPath(finding.effect, obligation.id, scenario.title, finding.code, steps)
-        state = obligation.state.replace("_", " ")
+        state = state_text(obligation.state)
         return FindingPath(
             "passed" if state == "passed" else "open", obligation.id, scenario.title, state, steps
         )
@@ -81,7 +83,7 @@ class Paths:
         if places not in ([], [finding.subject]):
             yield Step("where", some_of(places, self._most))
         if self._whole and finding.test_message:
-            yield Step("it said", finding.test_message)
+            yield Step(MESSAGE, finding.test_message)
         for index, moment in enumerate(finding.timeline):
             text = f"{'>' if moment.at_fault else ' '} {moment.line or '':>5}  {moment.summary}"
             yield Step("" if index else "log", text, moment.time or "", "cause" if moment.at_fault else None)
@@ -127,14 +129,14 @@ class Paths:
 
     def _said(self, message: str) -> Iterator[Step]:
         if self._whole:
-            yield Step("it said", message)
+            yield Step(MESSAGE, message)
             return
         said = [text for text in message.splitlines() if text.strip()]
         if (rest := len(said) - max(2, min(self._most, _MESSAGE_LINES))) > 1:
             # Some runners put the error first, and others last.
             said = [*said[: len(said) - rest - 1], f"[… {rest:,} lines cut …]", said[-1]]
         for index, text in enumerate(said):
-            yield Step("" if index else "it said", shortened(text, _LINE_CHARS))
+            yield Step("" if index else MESSAGE, shortened(text, _LINE_CHARS))
 
     def _ending(self, finding: Finding) -> Step:
         if finding.waiver is None:

@@ -28,7 +28,7 @@ def summary(decision: Decision) -> list[str]:
     if decision.slice:
         parts.append(f"slice {decision.slice} only")
     if candidate.commit:
-        parts.append(candidate.commit[:7] + (" with uncommitted edits" if candidate.dirty else ""))
+        parts.append(candidate.text(7))
     if required := [scenario for scenario in decision.scenarios if scenario.required_by]:
         blocking = blocking_obligations(decision)
         blocked = {one.scenario for one in decision.obligations if one.id in blocking}

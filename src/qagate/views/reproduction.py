@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from qagate.model.decision import Candidate, Decision, FileRecord, InputRecord
+from qagate.model.decision import Decision, FileRecord, InputRecord
 from qagate.model.ships import ShippedFile
 from qagate.text.secrets import redact
 
@@ -26,7 +26,7 @@ def differences(then: Decision, now: Decision) -> Iterator[str]:
     yield from changed_files((*then.basis.files, *then.inputs), (*now.basis.files, *now.inputs))
     yield from changed_files(then.ships, now.ships)
     facts = (
-        ("the commit", _candidate(then.candidate), _candidate(now.candidate)),
+        ("the commit", then.candidate.text(), now.candidate.text()),
         ("the gate", then.gate, now.gate),
         ("the slice", then.slice, now.slice),
         ("the time", then.evaluated_at, now.evaluated_at),
@@ -51,7 +51,3 @@ def differences(then: Decision, now: Decision) -> Iterator[str]:
 
 def _states(decision: Decision) -> dict[str, str]:
     return {one.id: one.state + ("" if one.required else " but not required") for one in decision.obligations}
-
-
-def _candidate(candidate: Candidate) -> str:
-    return (candidate.commit or "no commit") + (" with uncommitted edits" if candidate.dirty else "")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from qagate.model.checklist import NOBODY
 from qagate.model.codes import is_about
 from qagate.model.decision import Decision, ManualRecord
-from qagate.model.values import pairs, pairs_text
+from qagate.model.values import TESTED_PASSES, pairs, pairs_text, state_text
 from qagate.views.phrases import waiver_text
 
 _TONES = {"passed": "pass", "flaky": "pass", "not_applicable": "idle", "corrected": "idle"}
@@ -47,7 +47,7 @@ def signoff_rows(decision: Decision) -> list[SignoffRow]:
         title = titles[one.scenario]
         own = [_row(one.id, title, result) for result in results.get(one.id, ()) if not _is_blank(result)]
         if one.manual and one.required and not own:
-            is_proven = one.state in ("passed", "flaky")
+            is_proven = one.state in TESTED_PASSES
             # Where any level is enough, a program may have proven it.
             outcome = "proven by a program" if is_proven else "not run"
             own = [SignoffRow(one.id, title, outcome, "idle" if is_proven else "block")]
@@ -62,8 +62,7 @@ def signoff_rows(decision: Decision) -> list[SignoffRow]:
 
 def signoff_caption(decision: Decision) -> str:
     """What the record is of, so that it stands by itself when it is filed."""
-    commit, edits = decision.candidate.commit, " with uncommitted edits" if decision.candidate.dirty else ""
-    build = f" for commit {commit}{edits}" if commit else ""
+    build = f" for commit {decision.candidate.text()}" if decision.candidate.commit else ""
     part = f", slice {decision.slice} only," if decision.slice else ""
     day = decision.evaluated_at[:10]
     return f"The gate {decision.gate}{part} gave {decision.verdict}{build} on {day}. Dates are in UTC."
@@ -86,7 +85,7 @@ def _stray(result: ManualRecord) -> SignoffRow:
 
 
 def _row(obligation: str, title: str, result: ManualRecord) -> SignoffRow:
-    outcome = result.status.replace("_", " ")
+    outcome = state_text(result.status)
     if result.state != result.status:
         outcome += ", but counts as failed" if result.state == "failed" else f", but {result.state}"
     return SignoffRow(

@@ -22,6 +22,7 @@ from qagate.model.records import (
     Notice,
     PastRecord,
     Result,
+    ledger_type,
     unfolded,
 )
 from qagate.model.setup import Setup
@@ -144,6 +145,6 @@ def _records_of(items: Sequence[FoldedItem], record_type: str) -> tuple[PastReco
     for item in unfolded(items):
         if isinstance(item, Notice):
             return None
-        if isinstance(item, CheckRecord) and type(item).__name__.lower() == record_type:
+        if isinstance(item, CheckRecord) and ledger_type(type(item)) == record_type:
             found.append(item.as_past())
     return tuple(found)

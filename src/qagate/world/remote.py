@@ -11,6 +11,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from qagate.model.errors import InputError
+from qagate.text.secrets import REDACTED
 from qagate.world.repo import Repo, text
 from qagate.world.shared_runs import PUBLISHED, Day, SharedStore, fetched_from
 
@@ -120,7 +121,7 @@ class Remote:
             "", "; ".join(filter(None, map(str.strip, "\n".join(messages).splitlines())))
         )
         for secret in self._secrets:
-            cause = cause.replace(secret, "[redacted]")
+            cause = cause.replace(secret, REDACTED)
         return cause
 
     @cached_property

@@ -7,12 +7,11 @@ from itertools import pairwise
 
 from qagate.engine.world import Ancestor, CommitLine, FileChange, FileComparison, Source
 from qagate.model.errors import InputError
-from qagate.model.values import same_id
+from qagate.model.values import is_full_id, same_id
 from qagate.world.candidate import CandidateFiles, blob
 from qagate.world.repo import Repo, text
 
 _UNKNOWN = FileComparison(problem="its files are not in this clone")
-_FULL_ID_CHARS = (40, 64)
 # Of `git diff-tree -z`: a line that names two trees, or the modes, ids and path of one change.
 _DIFF = re.compile(r"[0-9a-f]+ [0-9a-f]+\n|:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*)\0")
 
@@ -118,7 +117,7 @@ def _trees(repo: Repo, sources: Sequence[Source]) -> list[str | None]:
 
 def _inside(revision: str | None, path: str) -> str | None:
     """git's name for a file of a revision. A short id could be taken for a branch, so it has none."""
-    is_askable = revision and len(revision) in _FULL_ID_CHARS and path.isprintable() and "\\" not in path
+    is_askable = revision and is_full_id(revision) and path.isprintable() and "\\" not in path
     return f"{revision}:{path}" if is_askable else None
 
 

@@ -21,7 +21,7 @@ from qagate.adapters.reports.shapes import (
 )
 from qagate.model.errors import Unreadable
 from qagate.model.records import Attachment, Item, Notice, Result
-from qagate.model.values import Status
+from qagate.model.values import TESTED_PASSES, Status
 
 manifest = Manifest(
     name="playwright",
@@ -106,7 +106,7 @@ def _result(spec: Json, test: Json, titles: tuple[str, ...], started: float | No
     last = attempts[-1] if attempts else {}
     status, detail = outcome(test.get("status"), _STATUSES, *_trouble(attempts))
     if test.get("expectedStatus") == "failed":
-        if status in ("passed", "flaky"):
+        if status in TESTED_PASSES:
             status, detail = "skipped", "expected to fail"
         elif last.get("status") == "passed":
             detail = "expected to fail, but passed"

@@ -12,7 +12,7 @@ from qagate.adapters.reports.shapes import file_name, test_id
 from qagate.adapters.reports.xml_stream import Attributes, XmlReader, root_tag
 from qagate.model.deferred import dataclass
 from qagate.model.records import Item, Result
-from qagate.model.values import Status
+from qagate.model.values import TESTED_PASSES, Status
 
 manifest = Manifest(
     name="robot",
@@ -149,7 +149,7 @@ class _RobotReader(XmlReader):
 
     def results(self) -> Iterator[Item]:
         for test in self.tests:
-            if self.is_dry_run and test.status in ("passed", "flaky"):
+            if self.is_dry_run and test.status in TESTED_PASSES:
                 test.status, test.detail = "skipped", "a dry run executes no keyword"
             yield Result(
                 status=test.status,

@@ -1,5 +1,6 @@
 """The files under the folder in which `init` runs."""
 
+import configparser
 import json
 import posixpath
 import re
@@ -86,3 +87,11 @@ def strings(value: object) -> list[str]:
     if isinstance(value, list):
         return [piece for item in value for piece in strings(item)]
     return [value] if isinstance(value, str) else []
+
+
+def ini(text: str) -> configparser.ConfigParser:
+    """As much of it as can be read."""
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    with suppress(configparser.Error):
+        parser.read_string(text)
+    return parser

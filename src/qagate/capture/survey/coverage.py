@@ -3,13 +3,11 @@
 One is named only where it is sure to be written, since a run that lacks it would be incomplete.
 """
 
-import configparser
 import posixpath
 import re
-from contextlib import suppress
 from dataclasses import replace
 
-from qagate.capture.survey.checkout import ProjectFiles, strings, table
+from qagate.capture.survey.checkout import ProjectFiles, ini, strings, table
 from qagate.capture.survey.plan import REPORTS, PlannedSuite
 
 _MEASURES = re.compile(r"--cov(erage)?(?![\w-])|\bcoverage run\b|(?<![\w.-])(nyc|c8) |-coverprofile")
@@ -153,9 +151,7 @@ def _coverage_settings(checkout: ProjectFiles) -> dict[str, str]:
 
 
 def _ini(checkout: ProjectFiles, name: str) -> dict[str, str]:
-    parser = configparser.ConfigParser(interpolation=None, strict=False)
-    with suppress(configparser.Error):
-        parser.read_string(checkout.text(name))
+    parser = ini(checkout.text(name))
     return {
         f"{section}.{key}": value for section in parser.sections() for key, value in parser[section].items()
     }

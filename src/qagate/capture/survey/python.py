@@ -5,13 +5,11 @@ the wrapper's default ones, and reach its linters too.
 """
 
 import ast
-import configparser
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import NamedTuple
 
-from qagate.capture.survey.checkout import ProjectFiles, strings, table
+from qagate.capture.survey.checkout import ProjectFiles, ini, strings, table
 from qagate.capture.survey.plan import REPORTS, PlannedSuite
 
 TEST_FILES = ("**/test_*.py", "**/*_test.py")
@@ -102,9 +100,7 @@ def _is_tested(section: _ToxSection, config: _ToxFile) -> bool:
 
 
 def _tox_ini(text: str) -> _ToxFile | None:
-    parser = configparser.ConfigParser(interpolation=None, strict=False)
-    with suppress(configparser.Error):
-        parser.read_string(text)
+    parser = ini(text)
     named = [name for name in parser.sections() if name.startswith("testenv:")]
     if not (named or parser.has_section("testenv")):
         return None

@@ -26,7 +26,7 @@ class Builds:
         self._made: dict[str, list[RunTally]] = defaultdict(list)
         self._used: dict[str, list[RunTally]] = defaultdict(list)
         self._made_at: dict[str, list[RunTally]] = defaultdict(list)
-        for tally in sorted(case.runs, key=lambda one: (one.run.time or 0, one.run.line or 0, one.run.id)):
+        for tally in sorted(case.runs, key=lambda one: (one.order, one.run.id)):
             for file in tally.produced:
                 self._made[file.sha256].append(tally)
                 self._made_at[file.path].append(tally)

@@ -10,6 +10,7 @@ from qagate.engine.outcomes import Outcome
 from qagate.engine.signoff import record_command
 from qagate.engine.specs import ObligationSpec
 from qagate.engine.wording import failure_fix, from_the_past, place_text, run_command, said, sources
+from qagate.model.codes import obligation_code
 from qagate.model.decision import State
 from qagate.model.finding import Effect, Finding
 from qagate.model.location import Location
@@ -109,7 +110,7 @@ def _finding(
         fix = f"a quarantine is not a pass, so this scenario needs another test that passes; or {fix}"
     message += from_the_past(case, first)
     return Finding(
-        code=f"obligation-{state.replace('_', '-')}",
+        code=obligation_code(state),
         effect=effect,
         subject=obligation.spec.id,
         message=message + (f" (and {plural(more, 'other test')})" if more else ""),

@@ -11,9 +11,7 @@ from qagate.engine.wording import place_text, run_command, runnable, void_comman
 from qagate.model.finding import Finding
 from qagate.model.location import Location
 from qagate.model.values import some_of
-from qagate.text.command_line import words_of
 from qagate.text.redaction import excerpt
-from qagate.text.selection import is_known_runner
 
 _FAILURES_NAMED = 5
 
@@ -135,7 +133,7 @@ def _is_quarantined(case: Case, tally: RunTally) -> bool:
 
 def _shows_no_other_cause(tally: RunTally) -> bool:
     """Behind a script, something after the tests may have failed too."""
-    is_direct = tally.run.provenance == "observed" and is_known_runner(words_of(tally.run.command or ""))
+    is_direct = tally.run.provenance == "observed" and tally.has_known_runner
     return is_direct and not tally.other_cause
 
 

@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 from qagate.model.decision import Decision
 from qagate.model.finding import Effect, Finding
-from qagate.render.html.steps import MESSAGE, shown_steps
+from qagate.render.html.steps import shown_steps
 from qagate.views.causes import causes
-from qagate.views.paths import FindingPath, Paths, Step
+from qagate.views.paths import MESSAGE, FindingPath, Paths, Step
+
+# The message of such a finding ends with what a test or its runner said.
+_QUOTING = ("test-failed", "obligation-failed", "run-failed")
 
 
 class Card(NamedTuple):
@@ -53,5 +56,5 @@ def _card(finding: Finding, link: str, path: FindingPath) -> Card:
     log = next((index for index, step in enumerate(path.steps) if step.label == "log"), 0)
     others = [*path.steps[:log], *path.steps[log + len(finding.timeline) :]] if log else path.steps
     steps = shown_steps(step for step in others if step.label != "what")
-    quotes_test = finding.code.endswith("-failed") or any(step.label == MESSAGE for step in steps)
+    quotes_test = finding.code in _QUOTING or any(step.label == MESSAGE for step in steps)
     return Card(finding, link, path.title, steps, quotes_test)

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from qagate.model.decision import STATES, Decision, Obligation, ScenarioRecord
+from qagate.model.values import state_text
 from qagate.render.html.steps import shown_steps
 from qagate.render.proven import ANY_LEVEL
 from qagate.text.lines import clean
-from qagate.views.effects import Effects, state_text
+from qagate.views.effects import Effects
 from qagate.views.paths import Step
 
 # How an obligation is drawn, the worst first: by its effect, or else by whether it passed.
@@ -64,7 +65,7 @@ class ScenarioMap:
         levels = {level.casefold(): level for one in decision.obligations for level in _levels(one)}
         self.levels = sorted(levels.values(), key=lambda level: (level == ANY_LEVEL, level.casefold()))
         found = {obligation.state for obligation in decision.obligations}
-        self.states = [state.replace("_", " ") for state in STATES if state in found]
+        self.states = [state_text(state) for state in STATES if state in found]
         # Each label, text and aside once, with its place: thousands of paths share most of theirs.
         self.steps: dict[tuple[str, str, str], int] = {}
         self.paths = [self._path(obligation, effects) for obligation in decision.obligations]
@@ -75,7 +76,7 @@ class ScenarioMap:
         return sorted((self._rows[key] for key in keys if key in self._rows), key=lambda row: row.worst)
 
     def _path(self, obligation: Obligation, effects: Effects) -> CellPath:
-        path, state = effects.path(obligation), state_text(obligation)
+        path, state = effects.path(obligation), state_text(obligation.state)
         steps = [
             Step("state", state, "" if obligation.required else "not required"),
             *shown_steps(path.steps),

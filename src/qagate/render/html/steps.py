@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 
 from qagate.text.lines import clean, error_line
-from qagate.views.paths import Step
-
-MESSAGE = "it said"
+from qagate.views.paths import MESSAGE, Step
 
 
 def shown_steps(steps: Iterable[Step]) -> list[Step]:
