@@ -12,18 +12,18 @@ from qagate.checks.registry import KIND_OF_RECORD
 from qagate.model.records import Batch, Notice, Result, ledger_type
 from qagate.model.values import LAST_SECOND, Scalar, Status
 
-FieldTest = Callable[[Any], bool]
+Predicate = Callable[[Any], bool]
 
 # With these a result would say what source it tested, or that a person stands behind it.
 _PROVENANCE = ("run", "commit", "dirty", "by", "reviewer", "artifacts", "attachments", "tree")
 _CODES = ("evidence-unreadable", "evidence-invalid", "run-incomplete", "run-failed", "result-cached")
 
 
-def is_a(kind: Any) -> FieldTest:
+def is_a(kind: Any) -> Predicate:
     return lambda value: isinstance(value, kind)
 
 
-def optional(check: FieldTest) -> FieldTest:
+def optional(check: Predicate) -> Predicate:
     return lambda value: value is None or check(value)
 
 
@@ -31,7 +31,7 @@ def _texts(value: object) -> bool:
     return isinstance(value, tuple) and all(isinstance(entry, str) for entry in value)
 
 
-def is_mapping(kind: Any) -> FieldTest:
+def is_mapping(kind: Any) -> Predicate:
     return lambda value: (
         isinstance(value, Mapping)
         and all(isinstance(key, str) and isinstance(entry, kind) for key, entry in value.items())
@@ -46,7 +46,7 @@ def _time(value: Any) -> bool:
     return is_amount(value) and value <= LAST_SECOND
 
 
-_FIELDS: dict[str, FieldTest] = {
+_FIELDS: dict[str, Predicate] = {
     **dict.fromkeys(("test", "former_id", "level", "message", "reason", "fix"), is_a(str | None)),
     **dict.fromkeys(("scenarios", "tags", "titles", "defects"), _texts),
     "line": is_a(int | None),
@@ -56,7 +56,7 @@ _FIELDS: dict[str, FieldTest] = {
     "facts": is_mapping(Scalar),
     "code": _CODES.__contains__,
 }
-_OWN_FIELDS: dict[type, dict[str, FieldTest]] = {
+_OWN_FIELDS: dict[type, dict[str, Predicate]] = {
     Result: {"status": get_args(Status).__contains__},
     Notice: {"message": is_a(str)},
 }
@@ -91,7 +91,7 @@ def item_fault(item: Any) -> str | None:
     return _result_fault(item) if type(item) is Result else None
 
 
-def _own_fields(record_class: type) -> Mapping[str, FieldTest] | None:
+def _own_fields(record_class: type) -> Mapping[str, Predicate] | None:
     name = ledger_type(record_class)
     if name in KIND_OF_RECORD and (found := row_type(name)).build is record_class:
         return found.field_tests

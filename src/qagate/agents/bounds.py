@@ -8,13 +8,13 @@ from qagate.agents.jobs import PlannedJob
 from qagate.model.policy import Bounds
 from qagate.model.values import duration_text, plural
 
-Status = Literal["satisfied", "blocked", "approval_required", "budget_exceeded"]
+LoopStatus = Literal["satisfied", "blocked", "approval_required", "budget_exceeded"]
 
 
 class Hold(NamedTuple):
     """Why a job is not started, and how the loop ends if nothing else can run."""
 
-    status: Status
+    status: LoopStatus
     why: str
 
 

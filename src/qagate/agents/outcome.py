@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from qagate.agents.bounds import Status
+from qagate.agents.bounds import LoopStatus
 from qagate.agents.jobs import PlannedJob
 from qagate.model.decision import Decision
 from qagate.model.values import pairs, plural, some_of
@@ -38,13 +38,13 @@ class AutoStep:
 class Held:
     suite: str
     env: dict[str, str]
-    status: Status
+    status: LoopStatus
     why: str
 
 
 @dataclass(frozen=True, slots=True)
 class AutoOutcome:
-    status: Status | Literal["planned"]
+    status: LoopStatus | Literal["planned"]
     steps: tuple[AutoStep, ...]
     held: tuple[Held, ...]
     decision: Decision

@@ -9,7 +9,7 @@ from functools import partial
 from filelock import FileLock, Timeout
 
 from qagate.agents import approvals
-from qagate.agents.bounds import Hold, Spent, Status
+from qagate.agents.bounds import Hold, LoopStatus, Spent
 from qagate.agents.gaps import ASKED, Gap, gaps_in
 from qagate.agents.jobs import PlannedJob, can_run, command_of
 from qagate.agents.journal import Journal
@@ -186,7 +186,7 @@ def _listed(held: dict[PlannedJob, Hold]) -> tuple[Held, ...]:
     return tuple(Held(job.suite, dict(job.env), *hold) for job, hold in held.items())
 
 
-def _status(decision: Decision, held: dict[PlannedJob, Hold]) -> Status:
+def _status(decision: Decision, held: dict[PlannedJob, Hold]) -> LoopStatus:
     statuses = {hold.status for hold in held.values()}
-    waits: tuple[Status, ...] = ("budget_exceeded", "approval_required")
+    waits: tuple[LoopStatus, ...] = ("budget_exceeded", "approval_required")
     return next((one for one in waits if one in statuses), "satisfied" if decision.passed else "blocked")

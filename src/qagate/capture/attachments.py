@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from qagate.capture.manual_artifacts import kept
+from qagate.capture.artifacts import kept
 from qagate.engine.links import Linker
 from qagate.model.records import Artifact, Attachment, Result
 from qagate.project.opening import Project

@@ -120,8 +120,8 @@ def parsed(line: bytes) -> Row | None:
     return row if isinstance(row, dict) else None
 
 
-def redacted(row: Row) -> Row:
-    """The row as it will be read back: its secrets gone, but for the canaries, whose masks are undone."""
+def as_read_back(row: Row) -> Row:
+    """With its secrets gone, but for the canaries, whose masks are undone on reading."""
     stored: Row = parse_json(_lines([row]))
     return stored
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from qagate.capture import ledger, runs
+from qagate.capture.artifacts import artifact_folder
 from qagate.capture.builds import RunFiles
 from qagate.capture.destination import RunOutcome, files_at, new_transcript, outcome_of
 from qagate.capture.exit_causes import other_cause
 from qagate.capture.leftovers import Leftovers
 from qagate.capture.loaded import loaded_fields
-from qagate.capture.manual_artifacts import artifact_folder
 from qagate.capture.pytest_notes import SessionNotes, session_notes
 from qagate.capture.runs import this_os
 from qagate.capture.source import Snapshot
@@ -79,47 +79,47 @@ class RunSpec:
 
 
 @contextmanager
-def observed(project: Project, job: RunSpec) -> Iterator["ObservedRun"]:
+def observed(project: Project, spec: RunSpec) -> Iterator["ObservedRun"]:
     """Begins the run. Unless `finish` is called inside, it stays incomplete, and the gate blocks."""
-    observation = ObservedRun(project, job)
+    observation = ObservedRun(project, spec)
     with ExitStack() as alive:
         # Inside the ledger's lock, a folder that cannot be written is reported as the ledger's fault.
-        with ledger.locked(job.ledger):
-            alive.enter_context(runs.going(job.ledger, observation.run["id"]))
-        ledger.append(job.ledger, [observation.run], project.setup.policy.canaries)
+        with ledger.locked(spec.ledger):
+            alive.enter_context(runs.going(spec.ledger, observation.run["id"]))
+        ledger.append(spec.ledger, [observation.run], project.setup.policy.canaries)
         yield observation
 
 
 class ObservedRun:
-    def __init__(self, project: Project, job: RunSpec) -> None:
-        self._project, self._job = project, job
+    def __init__(self, project: Project, spec: RunSpec) -> None:
+        self._project, self._spec = project, spec
         self._source = Snapshot(project, self._reached(), self._named_outputs())
-        self._leftovers = Leftovers(file for place in job.outputs for file in files_at(*place))
+        self._leftovers = Leftovers(file for place in spec.outputs for file in files_at(*place))
         self._may_change = self._written()
-        self._files = RunFiles(project.folder, job.uses, job.produces)
+        self._files = RunFiles(project.folder, spec.uses, spec.produces)
         run = runs.new_run(
             "observed",
-            job.shard,
-            suite=job.suite,
-            command=job.command,
+            spec.shard,
+            suite=spec.suite,
+            command=spec.command,
             time=runs.now_text(),
-            level=job.level,
-            env={"os": this_os(), **job.env},
-            facts=job.facts,
+            level=spec.level,
+            env={"os": this_os(), **spec.env},
+            facts=spec.facts,
             folder=project.setup.folder,
-            suite_command=job.suite_command,
-            env_flags=list(job.env_flags),
+            suite_command=spec.suite_command,
+            env_flags=list(spec.env_flags),
             used=self._files.used,
             **self._source.fields,
         )
         self.run = runs.with_retry(
             run,
-            job.ledger,
+            spec.ledger,
             self._source.is_same,
-            any_command=job.is_retry,
+            any_command=spec.is_retry,
             canaries=project.setup.policy.canaries,
         )
-        self._transcript = new_transcript(project, run, job.ledger, dated=False)
+        self._transcript = new_transcript(project, run, spec.ledger, dated=False)
 
     @property
     def obstacle(self) -> str | None:
@@ -128,30 +128,30 @@ class ObservedRun:
 
     def finish(self, exit_code: int, error: str | None = None, *, has_started: bool = True) -> RunOutcome:
         """`error` says why the command did not come to its own end."""
-        job, errors = self._job, self._transcript.errors
+        spec, errors = self._spec, self._transcript.errors
         errors += [error] if error else []
         if changed := self._source.changed_since([*self._may_change, *self._written()]):
             errors.append(f"{some_of(changed)} changed while it ran")
         produced = self._produced() if has_started else []
-        logs = [log for place in job.logs for log in self._logs(*place)]
-        suite = self._project.setup.policy.suites.get(job.suite, Suite())
-        notes = session_notes(job.scratch)
+        logs = [log for place in spec.logs for log in self._logs(*place)]
+        suite = self._project.setup.policy.suites.get(spec.suite, Suite())
+        notes = session_notes(spec.scratch)
         files = {file for session in notes for file in session.files}
-        is_exit_only = not (job.reports or error)
+        is_exit_only = not (spec.reports or error)
         end: ledger.Row = {}
 
         def rows(cleanup: ExitStack) -> Iterator[ledger.Row]:
             # A build that cleans its folder may have taken the ledger with it.
-            if all(run.get("id") != self.run["id"] for run in runs.runs_in(job.ledger)):
+            if all(run.get("id") != self.run["id"] for run in runs.runs_in(spec.ledger)):
                 yield self.run
-            reports = self._fresh_reports(job.reports, "report", cleanup) if has_started else []
-            coverage = self._fresh_reports(job.coverage, "coverage", cleanup) if has_started else []
+            reports = self._fresh_reports(spec.reports, "report", cleanup) if has_started else []
+            coverage = self._fresh_reports(spec.coverage, "coverage", cleanup) if has_started else []
             yield from self._reported(list(dict.fromkeys([*reports, *coverage])), files)
             loaded = loaded_fields(self._project, self._source, suite.paths, files)
             extent = self._extent(exit_code, notes, has_ended=not error, has_report=bool(reports))
             if is_exit_only:
                 result = _exit_result(self.run["suite"], exit_code)
-                yield from self._transcript.rows([result], job.ledger, None)
+                yield from self._transcript.rows([result], spec.ledger, None)
             end.update(self._transcript.end(exit_code, suite.tolerate_exit, logs))
             end.update(extent if has_started else {"tested_nothing": True})
             end.update(runs.given({**loaded, "other_cause": self._other_cause(exit_code, reports)}))
@@ -159,14 +159,14 @@ class ObservedRun:
             yield end
 
         with ExitStack() as cleanup:
-            ledger.append(job.ledger, rows(cleanup), self._project.setup.policy.canaries)
-        outcome = outcome_of(self._project, job.ledger, self.run, self._transcript, end)
+            ledger.append(spec.ledger, rows(cleanup), self._project.setup.policy.canaries)
+        outcome = outcome_of(self._project, spec.ledger, self.run, self._transcript, end)
         return replace(outcome, exit_status_only=is_exit_only)
 
     def _produced(self) -> list[ledger.Row]:
         retried: ledger.Row = {}
-        if self._job.produces and "retries" in self.run:
-            ends = runs.ends_in(self._job.ledger, self._project.setup.policy.canaries)
+        if self._spec.produces and "retries" in self.run:
+            ends = runs.ends_in(self._spec.ledger, self._project.setup.policy.canaries)
             retried = ends.get(self.run["retries"], {})
         has_passed = not (retried.get("exit_code") or retried.get("error"))
         produced = self._files.finish(runs.hashes_in(retried, "produced") if has_passed else {})
@@ -177,28 +177,28 @@ class ObservedRun:
         self, exit_code: int, notes: list[SessionNotes], *, has_ended: bool, has_report: bool
     ) -> ledger.Row:
         """How far the runner got, as the end row says it."""
-        job, seen = self._job, self._transcript.counts.keys()
+        spec, seen = self._spec, self._transcript.counts.keys()
         is_idle = has_ended and not seen & {"passed", "failed", "flaky"}
-        if is_idle and job.is_slip and job.is_slip(exit_code, has_report):
+        if is_idle and spec.is_slip and spec.is_slip(exit_code, has_report):
             return {"tested_nothing": True}
         if notes:
             stopped = any(session.stopped_early for session in notes)
         else:
-            stopped = job.gives_up and ("failed" in seen or exit_code != 0)
+            stopped = spec.gives_up and ("failed" in seen or exit_code != 0)
         return {"stopped_early": True} if stopped else {}
 
     def _other_cause(self, exit_code: int, reports: Sequence[EvidenceFile]) -> str | None:
-        job = self._job
-        if not (exit_code and job.runner and job.scratch and "failed" in self._transcript.counts):
+        spec = self._spec
+        if not (exit_code and spec.runner and spec.scratch and "failed" in self._transcript.counts):
             return None
-        cause = other_cause(job.runner, reports, job.scratch)
+        cause = other_cause(spec.runner, reports, spec.scratch)
         return cause and excerpt(cause.splitlines()[0], self._project.setup.policy.canaries)
 
     def _reported(self, reports: Sequence[EvidenceFile], loaded: set[str]) -> Iterator[ledger.Row]:
         """It adds to `loaded` the files that they show to have run."""
         linker, workspace = Linker(self._project.setup.catalog), self._project.workspace
         tested = SourceFiles(self._source.files, self._source.untracked)
-        folder = workspace.repo_path(self._job.folder or workspace.cwd) or "."
+        folder = workspace.repo_path(self._spec.folder or workspace.cwd) or "."
         for file in reports:
             items: Iterator[Item] = (item for item in read_items(file) if self._is_wanted(item, linker))
             shown = None if self._is_scratch(file.path) else file.shown
@@ -218,7 +218,7 @@ class ObservedRun:
     def _fresh_reports(
         self, places: Sequence[tuple[Path, str]], what: str, cleanup: ExitStack
     ) -> list[EvidenceFile]:
-        errors, own = self._transcript.errors, real_path(self._job.ledger)
+        errors, own = self._transcript.errors, real_path(self._spec.ledger)
         found: dict[Path, EvidenceFile] = {}
         for folder, name in places:
             files = gather([name], folder, self._project.workspace, cleanup).files
@@ -243,19 +243,19 @@ class ObservedRun:
         if not (isinstance(item, Result) and item.status == "skipped" and item.message == _DESELECTED):
             return True
         # `-m unit` at one level and `-m e2e` at another: neither's tests belong to the other's level.
-        if self._job.level and not item.level:
+        if self._spec.level and not item.level:
             return False
         return bool(item.scenarios or linker.by_test_id([item.test or ""]))
 
     def _logs(self, folder: Path, name: str) -> Iterator[Artifact]:
         # Older logs beside the new ones are another run's to vouch for.
-        own = real_path(self._job.ledger)
+        own = real_path(self._spec.ledger)
         files = [real_path(path) for path in files_at(folder, name) if not self._leftovers.is_unwritten(path)]
         if not set(files) - {own}:
             self._transcript.errors.append(f"it wrote no log at {self._named(folder / name)}")
         for path in sorted(set(files) - {own}):
             try:
-                relative = os.path.relpath(path, real_path(self._job.ledger.parent))
+                relative = os.path.relpath(path, real_path(self._spec.ledger.parent))
                 yield Artifact(Path(relative).as_posix(), sha256_of(path))
             except (OSError, ValueError) as error:
                 self._transcript.errors.append(f"the log {self._named(path)} cannot be recorded: {error}")
@@ -264,24 +264,24 @@ class ObservedRun:
         """Wherever this run or any suite leaves evidence."""
         project = self._project
         names = [*project.evidence, *project.outputs]
-        return [*self._job.outputs, *((project.folder, name) for name in names)]
+        return [*self._spec.outputs, *((project.folder, name) for name in names)]
 
     def _reached(self) -> list[Path]:
         return [path for folder, name in self._patterns() for path in expand(name, folder)]
 
     def _named_outputs(self) -> list[Path]:
         """A file that is named outright is evidence. A glob or a folder may reach source as well."""
-        job = self._job
+        spec = self._spec
         files = [folder / name for folder, name in self._patterns() if os.path.isfile(folder / name)]
-        return [job.ledger, artifact_folder(job.ledger), *job.other_outputs, *files]
+        return [spec.ledger, artifact_folder(spec.ledger), *spec.other_outputs, *files]
 
     def _written(self) -> list[Path]:
         """The files that this run, or another beside it, is expected to change."""
-        own = [path for place in self._job.outputs for path in files_at(*place)]
+        own = [path for place in self._spec.outputs for path in files_at(*place)]
         return [*self._named_outputs(), *self._reached(), *own]
 
     def _is_scratch(self, path: Path) -> bool:
-        return self._job.scratch is not None and path.is_relative_to(self._job.scratch)
+        return self._spec.scratch is not None and path.is_relative_to(self._spec.scratch)
 
     def _named(self, path: Path) -> str:
         return self._project.workspace.shown(path)

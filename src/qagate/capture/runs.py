@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from qagate.adapters.document import Document
-from qagate.capture.ledger import Row, parsed, redacted
+from qagate.capture.ledger import Row, as_read_back, parsed
 from qagate.model.errors import InputError, Unreadable
 from qagate.model.values import time_text
 from qagate.world.state import state_folder, state_path
@@ -26,7 +26,7 @@ _FRAME = re.compile(rb'"type"\s*:\s*"(?:run|end|void)"')
 
 def new_run(provenance: str, shard: tuple[int, int] | None, **fields: object) -> Row:
     row = {"type": "run", "version": 1, "id": os.urandom(6).hex(), **fields, "provenance": provenance}
-    return redacted(given({**row, "shard": shard and f"{shard[0]}/{shard[1]}"}))
+    return as_read_back(given({**row, "shard": shard and f"{shard[0]}/{shard[1]}"}))
 
 
 def given(row: Row) -> Row:

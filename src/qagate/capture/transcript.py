@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import cast
 
 from qagate.adapters.ledger.row_of import fields_of
-from qagate.capture import manual_artifacts
+from qagate.capture.artifacts import kept, secret_fault
 from qagate.capture.attachments import AttachmentKeeper
 from qagate.capture.ledger import Row
 from qagate.capture.runs import given, now_text
@@ -73,8 +73,8 @@ class Transcript:
             if isinstance(item, Notice) and item.code == "result-cached":
                 self._cached = self._cached or item.message
             elif isinstance(item, Notice):
-                kept = self.claims if item.code == "run-failed" else self.errors
-                kept.append(f"{Location(shown, item.line)}: {item.message}" if shown else item.message)
+                told = self.claims if item.code == "run-failed" else self.errors
+                told.append(f"{Location(shown, item.line)}: {item.message}" if shown else item.message)
             elif isinstance(item, Run | End | Void):
                 raise NestedRun(f"{shown} is a ledger with runs of its own")
             elif isinstance(item, Batch):
@@ -140,9 +140,7 @@ class Transcript:
         """Whether a tester's file is free of secrets. One that is not there is told so when it is copied."""
         if artifact_state(report.parent, artifact.path).sha256 is None:
             return True
-        fault = manual_artifacts.secret_fault(
-            report.parent / artifact.path.replace("\\", "/"), self._canaries
-        )
+        fault = secret_fault(_beside(report, artifact), self._canaries)
         if fault:
             self.errors.append(fault)
         return not fault
@@ -150,9 +148,7 @@ class Transcript:
     def _copy(self, report: Path, artifact: Artifact) -> Artifact | None:
         if artifact_state(report.parent, artifact.path).sha256 != artifact.sha256:
             return None
-        with manual_artifacts.kept(
-            [report.parent / artifact.path.replace("\\", "/")], self._ledger, self._canaries
-        ) as (copy,):
+        with kept([_beside(report, artifact)], self._ledger, self._canaries) as (copy,):
             return copy
 
 
@@ -163,3 +159,7 @@ def enriched(items: Iterable[Item], capture: Capture) -> Iterator[Item]:
             yield from load_kind(kind).captured(cast(Iterable[CheckRecord], own), capture)
         else:
             yield from own
+
+
+def _beside(report: Path, artifact: Artifact) -> Path:
+    return report.parent / artifact.path.replace("\\", "/")

@@ -15,7 +15,7 @@ from qagate.world.repo import Repo
 from qagate.world.workspace import Workspace
 
 
-class Judged(NamedTuple):
+class JudgedPush(NamedTuple):
     refs: list[str]
     decision: Decision
 
@@ -55,7 +55,7 @@ def uninstall(cwd: Folder = None) -> str | None:
     return workspace.shown(path)
 
 
-def judge_push(lines: Iterable[str], gate: str | None, refs: Sequence[str]) -> Iterator[Judged]:
+def judge_push(lines: Iterable[str], gate: str | None, refs: Sequence[str]) -> Iterator[JudgedPush]:
     """Each commit that a guarded ref is about to point to, judged once."""
     workspace = Workspace()
     commits: dict[str, list[str]] = {}
@@ -67,7 +67,7 @@ def judge_push(lines: Iterable[str], gate: str | None, refs: Sequence[str]) -> I
                 raise InputError(f"{update.ref} points to no commit, so it cannot be judged", fix=fix)
             commits.setdefault(commit.id, []).append(update.ref)
     for commit_id, names in commits.items():
-        yield Judged(names, verify(open_project(Options(gate=gate, commit=commit_id))))
+        yield JudgedPush(names, verify(open_project(Options(gate=gate, commit=commit_id))))
 
 
 def _repo(workspace: Workspace) -> Repo:

@@ -26,13 +26,13 @@ from qagate.project.opening import Project
 from qagate.text.redaction import excerpt
 from qagate.world.workspace import real_path
 
-Reason = Literal["stale", "incomplete", "torn"]
+WhyMoved = Literal["stale", "incomplete", "torn"]
 _SHOWN_CHARS = 80
 
 
 @dataclass(frozen=True, slots=True)
 class Moved:
-    reason: Reason
+    reason: WhyMoved
     line: int
     # How many lines, from that one on; other runs' lines may lie between them.
     lines: int
@@ -59,27 +59,27 @@ def prune(
     with ExitStack() as locks:
         # Always in the same order, so that two prunes never wait for each other.
         sizes = {path: locks.enter_context(ledgers.locked(path)).stat().st_size for path in sorted(paths)}
-        verdicts = _reasons(project, paths) if paths else {}
+        reasons = _reasons(project, paths) if paths else {}
         pruned = []
         for path, size in sizes.items():
-            plan = _Plan(read_layout(path), verdicts[path], still_going(path), damaged=damaged)
+            pruning = _Pruning(read_layout(path), reasons[path], still_going(path), damaged=damaged)
             archive = None
-            if plan.numbers and not dry_run:
+            if pruning.numbers and not dry_run:
                 archive = project.workspace.shown(
                     move_lines(
-                        path, plan.numbers, size, project.workspace.root, project.setup.policy.canaries
+                        path, pruning.numbers, size, project.workspace.root, project.setup.policy.canaries
                     )
                 )
                 _remove_if_empty(project, path)
-            pruned.append(Pruned(project.workspace.shown(path), archive, plan.moved, plan.kept))
+            pruned.append(Pruned(project.workspace.shown(path), archive, pruning.moved, pruning.kept))
     return pruned
 
 
-class _Plan:
+class _Pruning:
     def __init__(
-        self, layout: Layout, reasons: Mapping[int, Reason], going: set[str], *, damaged: bool
+        self, layout: Layout, reasons: Mapping[int, WhyMoved], going: set[str], *, damaged: bool
     ) -> None:
-        chosen: dict[RunLines, Reason] = {}
+        chosen: dict[RunLines, WhyMoved] = {}
         kept = []
         for span in layout.spans:
             reason = reasons.get(span.lines[0]) if span.start else "incomplete"
@@ -102,7 +102,7 @@ class _Plan:
         self.numbers = {*torn, *(number for span in chosen for number in span.lines)}
 
 
-def _links(span: RunLines, chosen: Mapping[RunLines, Reason]) -> list[RunLines]:
+def _links(span: RunLines, chosen: Mapping[RunLines, WhyMoved]) -> list[RunLines]:
     """The incomplete runs through which a run that stays retries another that stays."""
     links: list[RunLines] = []
     earlier = span.retries
@@ -112,7 +112,7 @@ def _links(span: RunLines, chosen: Mapping[RunLines, Reason]) -> list[RunLines]:
     return links if earlier and earlier not in chosen else []
 
 
-def _moved(span: RunLines, reason: Reason) -> Moved:
+def _moved(span: RunLines, reason: WhyMoved) -> Moved:
     start = span.start or {"suite": "(its first line is lost)"}
     text = excerpt(str(start.get("suite") or start.get("command") or ""), (), _SHOWN_CHARS)
     return Moved(reason, span.lines[0], len(span.lines), span.id, text)
@@ -132,7 +132,7 @@ def _ledgers(project: Project, name: str | None) -> list[Path]:
     return [real_path(file.path) for file in files if file.is_ledger and ledgers.is_plain(file.path)]
 
 
-def _reasons(project: Project, paths: list[Path]) -> dict[Path, dict[int, Reason]]:
+def _reasons(project: Project, paths: list[Path]) -> dict[Path, dict[int, WhyMoved]]:
     """For each ledger, the runs that the engine finds stale or incomplete, by their first lines."""
     # All the evidence is read, since which files are evidence bears on what is stale.
     names = [*(project.folder / name for name in project.evidence), *paths]
@@ -151,13 +151,13 @@ def _reasons(project: Project, paths: list[Path]) -> dict[Path, dict[int, Reason
         ):
             fix = notice.fix or "move the file away, and collect the evidence again"
             raise InputError(notice.message, fix=fix, at=Location(source.path, notice.line))
-    found: dict[Path, dict[int, Reason]] = {path: {} for path in paths}
+    found: dict[Path, dict[int, WhyMoved]] = {path: {} for path in paths}
     for tally, reason in _prunable(case):
         found.get(path_of[tally.input], {})[tally.run.line or 0] = reason
     return found
 
 
-def _prunable(case: Case) -> Iterator[tuple[RunTally, Reason]]:
+def _prunable(case: Case) -> Iterator[tuple[RunTally, WhyMoved]]:
     yield from ((tally, "stale") for tally in case.tally.obsolete)
     live = set(case.results.runs.live)
     for tally in case.tally.runs.values():

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from qagate.capture import ledger as ledgers
+from qagate.capture.artifacts import artifact_folder, kept, secret_fault
 from qagate.capture.destination import chosen_ledger
-from qagate.capture.manual_artifacts import artifact_folder, kept, secret_fault
 from qagate.capture.manual_obligations import find_obligation
 from qagate.capture.runs import given, new_run
 from qagate.capture.source import snapshot

@@ -50,9 +50,9 @@ def seal(decision: Decision, path: str, key: str | None = None, cwd: Folder = No
         asked = replace(prepared.request, basis=decision.basis)
         again = decide(asked, remembering(prepared.world, answers), judge_of)
         _refuse_if_any(differences(decision, again))
-        packer = _Packer(project, prepared, decision)
-        request = packer.request(answers)
-        contents = packer.members | {sealed.DECISION: decision.to_json(), sealed.REQUEST: request.to_json()}
+        sealer = _Sealer(project, prepared, decision)
+        request = sealer.request(answers)
+        contents = sealer.members | {sealed.DECISION: decision.to_json(), sealed.REQUEST: request.to_json()}
         target.parent.mkdir(parents=True, exist_ok=True)
         with replacing(target) as partial:
             bundle.write(partial, contents, sign)
@@ -85,7 +85,7 @@ def _refuse_if_any(changes: Iterable[str]) -> None:
         raise InputError(cause, fix="run `qagate verify` again, and seal that decision")
 
 
-class _Packer:
+class _Sealer:
     """Each file gets a numbered folder, so that no two names clash and none depends on this machine."""
 
     def __init__(self, project: Project, prepared: Prepared, decision: Decision) -> None:

@@ -49,13 +49,13 @@ def _escaped(char: str) -> str:
 
 
 @dataclass(slots=True)
-class _Node:
+class _YamlNode:
     """A stretch of the text. A mapping's children are its keys and values in turn."""
 
     event: Any
     start: int
     end: int
-    children: list["_Node"] = field(default_factory=list)
+    children: list["_YamlNode"] = field(default_factory=list)
 
     @property
     def is_list(self) -> bool:
@@ -65,7 +65,7 @@ class _Node:
     def is_flow(self) -> bool:
         return bool(getattr(self.event, "flow_style", False))
 
-    def get(self, key: str) -> "_Node | None":
+    def get(self, key: str) -> "_YamlNode | None":
         pairs = zip(self.children[::2], self.children[1::2], strict=True)
         return next((value for name, value in pairs if getattr(name.event, "value", None) == key), None)
 
@@ -119,7 +119,7 @@ class YamlEditor:
             done = end
         return "".join(parts) + self._text[done:]
 
-    def _extend(self, target: _Node, items: Sequence[Any]) -> None:
+    def _extend(self, target: _YamlNode, items: Sequence[Any]) -> None:
         if target.is_flow:
             self._add_in_flow(target, [flow(item, as_json=self._as_json) for item in items], -1)
             return
@@ -130,7 +130,7 @@ class YamlEditor:
         lines = (block(item, dash) if in_blocks else [dash + flow(item)] for item in items)
         self._add_lines(target.end, [text for some in lines for text in some])
 
-    def _add_key(self, mapping: _Node, key: str, value: Sequence[Any]) -> None:
+    def _add_key(self, mapping: _YamlNode, key: str, value: Sequence[Any]) -> None:
         if mapping.is_flow:
             self._add_in_flow(mapping, [flow({key: value}, as_json=self._as_json)[1:-1]], -2)
             return
@@ -141,7 +141,7 @@ class YamlEditor:
             lines = [f"{indent}{key}: {flow(value)}"]
         self._add_lines(mapping.end, lines)
 
-    def _add_in_flow(self, target: _Node, texts: list[str], like: int) -> None:
+    def _add_in_flow(self, target: _YamlNode, texts: list[str], like: int) -> None:
         """Each goes on a line of its own if the child at `like` does."""
         if not target.children:
             self._splices.append((target.end - 1, target.end - 1, ", ".join(texts)))
@@ -151,7 +151,7 @@ class YamlEditor:
         between = ", " if before.strip() else f",{self._newline}{before}"
         self._splices.append((end, end, "".join(between + text for text in texts)))
 
-    def _replace(self, node: _Node, value: Any) -> None:
+    def _replace(self, node: _YamlNode, value: Any) -> None:
         gap = " " if node.start == node.end else ""
         self._splices.append((node.start, node.end, gap + flow(value, as_json=self._as_json)))
 
@@ -166,8 +166,8 @@ class YamlEditor:
     def _column(self, offset: int) -> int:
         return offset - max(self._text.rfind("\n", 0, offset), self._text.rfind("\r", 0, offset)) - 1
 
-    def _nodes(self, parsed: Iterable[Any]) -> _Node | None:
-        stack = [_Node(None, 0, 0)]
+    def _nodes(self, parsed: Iterable[Any]) -> _YamlNode | None:
+        stack = [_YamlNode(None, 0, 0)]
         for event in parsed:
             start, end = (
                 self._starts[mark.line] + mark.column for mark in (event.start_mark, event.end_mark)
@@ -177,7 +177,7 @@ class YamlEditor:
                 # The parser ends a block at the next token, which is past any comments that follow.
                 done.end = end if done.is_flow else done.children[-1].end
             elif isinstance(event, events.NodeEvent):
-                node = _Node(event, start, end)
+                node = _YamlNode(event, start, end)
                 stack[-1].children.append(node)
                 stack += [node] if isinstance(event, events.CollectionStartEvent) else []
         return next(iter(stack[0].children), None)

@@ -10,12 +10,12 @@ from qagate.engine.checks import CheckCase, JudgeOf, as_group, run_checks
 from qagate.engine.conditions import leaves_out
 from qagate.engine.freshness import Freshness
 from qagate.engine.group import Group, Place
+from qagate.engine.histories import Histories, OnSource
 from qagate.engine.obligations import JudgedObligation, is_proven, judge_obligations
 from qagate.engine.obsolete import obsolete_runs
 from qagate.engine.outcomes import Outcomes, state_of_group
 from qagate.engine.past import Past
 from qagate.engine.quarantine import Quarantine
-from qagate.engine.records import OnSource, Records
 from qagate.engine.request import Request
 from qagate.engine.results import Results
 from qagate.engine.run_tally import RunTally
@@ -46,7 +46,7 @@ class Case:
         )
         self.tally.unfold_all_but(self._obsolete_runs(lenient))
         self.past = Past(request, self.world, self.tally, self.freshness)
-        self.records = Records(self.past, request.candidate.commit)
+        self.histories = Histories(self.past, request.candidate.commit)
         # 3: checks.
         runs, records = self.tally.runs.values(), self.tally.check_records
         self.checked = run_checks(
@@ -134,17 +134,17 @@ class Case:
         return excerpt(text, self.canaries) if text else None
 
     @cached_property
-    def flaky_records(self) -> dict[tuple[str, str], list[OnSource]]:
-        """The records of the tests that fail or flake now and have flaked before, by suite and test id."""
+    def flaky_histories(self) -> dict[tuple[str, str], list[OnSource]]:
+        """Of the tests that fail or flake now and have flaked before, by suite and test id."""
         by_suite: dict[str, list[str]] = defaultdict(list)
         for group in self.results.groups:
             is_wanted = group.common.run and group.common.status in ("failed", "flaky")
             if is_wanted and self.request.rules >= 2 and not self.results.is_stale(group):
                 by_suite[group.suite or ""] += group.names or ()
         return {
-            (suite, test): record
+            (suite, test): history
             for suite, tests in by_suite.items()
-            for test, record in self.records.of_flaky(suite, set(tests[:LIKE_FINDINGS])).items()
+            for test, history in self.histories.of_flaky(suite, set(tests[:LIKE_FINDINGS])).items()
         }
 
     def _obsolete_runs(self, lenient: Freshness) -> list[RunTally]:

@@ -1,6 +1,6 @@
 """The runs of the past, each counted once, and which of their sources are the same by content.
 
-The past supplies comparisons and records. Nothing in it proves anything about the candidate.
+The past supplies comparisons and each test's history. Nothing in it proves anything about the candidate.
 """
 
 import hashlib

@@ -39,10 +39,9 @@ def from_the_past(case: Case, outcome: Outcome) -> str:
         return ""
     key = outcome.group.suite or "", outcome.test
     clauses = [checked.notes[key] for checked in case.checked.values() if key in checked.notes]
-    if record := case.flaky_records.get(key):
-        clauses.append(
-            f"flaked on {sum(one.flaked for one in record)} of its last {plural(len(record), 'source')}"
-        )
+    if history := case.flaky_histories.get(key):
+        flaked = sum(one.flaked for one in history)
+        clauses.append(f"flaked on {flaked} of its last {plural(len(history), 'source')}")
     return f" ({'; '.join(clauses)})" if clauses else ""
 
 

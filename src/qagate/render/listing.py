@@ -28,12 +28,12 @@ def _test_line(test: ListedTest, widest: int) -> Line:
         (test.id, ""),
         aside(test.suite or ""),
         (links and f"  {links}", "cyan"),
-        aside(_record(test.history)),
+        aside(_history_text(test.history)),
     )
     return Line((outcome,), body)
 
 
-def _record(history: SourceCounts) -> str:
+def _history_text(history: SourceCounts) -> str:
     parts = [
         f"{verb} on {number}"
         for verb, number in (("flaked", history.flaked), ("failed", history.failed))

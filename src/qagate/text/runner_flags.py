@@ -7,7 +7,7 @@ from enum import Enum, auto
 from qagate.model.deferred import dataclass
 
 
-class Effect(Enum):
+class FlagEffect(Enum):
     """What a flag does to the set of tests that run."""
 
     # Only the tests that match its last value run.
@@ -38,7 +38,7 @@ class Runner:
     lists: frozenset[str] = frozenset()
     # The rest of its flags, where a mistyped one must be told from a real one.
     others: frozenset[str] = frozenset()
-    effects: Mapping[str, Effect]
+    effects: Mapping[str, FlagEffect]
     # The flags that make it give up at a failure.
     stops: frozenset[str]
 
@@ -65,8 +65,8 @@ def _aliases(text: str) -> dict[str, str]:
     return dict(pair.split("=") for pair in text.split())
 
 
-def _effects(**flags: str) -> dict[str, Effect]:
-    return {flag: Effect[effect.upper()] for effect, text in flags.items() for flag in text.split()}
+def _effects(**flags: str) -> dict[str, FlagEffect]:
+    return {flag: FlagEffect[effect.upper()] for effect, text in flags.items() for flag in text.split()}
 
 
 PYTEST = Runner(

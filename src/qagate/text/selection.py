@@ -18,7 +18,7 @@ from qagate.text.runner_calls import (
     loose_words,
     read_args,
 )
-from qagate.text.runner_flags import GO, PYTEST, Effect, Runner
+from qagate.text.runner_flags import GO, PYTEST, FlagEffect, Runner
 from qagate.text.wrappers import is_setting, left_out_by, wrapper_name, wrapper_of
 
 # These hand on what follows the script's name, with no `--`.
@@ -147,7 +147,7 @@ def _selection(runner: Runner, command: str, env_flags: Sequence[str]) -> _Selec
         launched = list(_launcher_args(call.head))
         moves += [arg for arg in launched if arg.flag in FOLDER_FLAGS]
         args += [arg._replace(flag="package") for arg in launched if arg.flag in PACKAGE_FLAGS]
-    moves += [arg for arg in args if runner.effects.get(arg.flag) is Effect.ENTERS]
+    moves += [arg for arg in args if runner.effects.get(arg.flag) is FlagEffect.ENTERS]
     folder = _plain(posixpath.join(".", *(move.value or "" for move in moves)))
     folder_words = tuple(word for move in moves for word in move.words)
     return _Selection(args, folder, folder_words, is_hidden=not call or call.runner is not runner)
@@ -160,18 +160,18 @@ def _launcher_args(head: Sequence[str]) -> Iterator[Arg]:
 
 
 def _filters(runner: Runner, run: list[Arg], suite: list[Arg], is_shard: bool) -> Iterator[tuple[str, ...]]:
-    effects = {**runner.effects, "package": Effect.PICKS}
+    effects = {**runner.effects, "package": FlagEffect.PICKS}
     for flag in dict.fromkeys(arg.flag for arg in run if arg.flag in effects):
         effect = effects[flag]
         used, allowed = ([arg for arg in args if arg.flag == flag] for args in (run, suite))
-        if effect is Effect.MATCHES or (effect is Effect.CUTS and not is_shard):
+        if effect is FlagEffect.MATCHES or (effect is FlagEffect.CUTS and not is_shard):
             value = _value(used[-1])
             if not (_selects_all(runner, used[-1]) or (allowed and value == _value(allowed[-1]))):
                 yield used[-1].words
-        elif effect is Effect.PICKS:
+        elif effect is FlagEffect.PICKS:
             if not (allowed and {*map(_value, allowed)} <= {*map(_value, used)}):
                 yield from (arg.words for arg in used)
-        elif effect is Effect.DROPS:
+        elif effect is FlagEffect.DROPS:
             known = {"false", *(_plain(_value(arg)) for arg in allowed)}
             yield from (arg.words for arg in used if _plain(_value(arg)) not in known)
 
@@ -185,7 +185,7 @@ def _selects_all(runner: Runner, arg: Arg) -> bool:
         return _value(arg).lower() in ("false", "f", "0")
     if arg.flag in ("--testnamepattern", "--grep", "-run"):
         return _value(arg) in _EVERYTHING
-    return _value(arg) == ("1/1" if runner.effects[arg.flag] is Effect.CUTS else "")
+    return _value(arg) == ("1/1" if runner.effects[arg.flag] is FlagEffect.CUTS else "")
 
 
 def _paths(runner: Runner, run: _Selection, suite: _Selection) -> list[tuple[str, ...]]:
@@ -204,7 +204,7 @@ def _paths(runner: Runner, run: _Selection, suite: _Selection) -> list[tuple[str
 def _named(runner: Runner, own: _Selection, other: _Selection) -> list[Arg]:
     # A word that both commands put after an unknown flag is more likely a setting than a path.
     paths = [arg for arg in own.args if not arg.flag and not (arg.is_guess and arg in other.args)]
-    by_flag = [arg for arg in own.args if runner.effects.get(arg.flag) is Effect.NAMES]
+    by_flag = [arg for arg in own.args if runner.effects.get(arg.flag) is FlagEffect.NAMES]
     # pytest falls back on `testpaths`, where Jest adds the two kinds up.
     return (paths or by_flag) if runner is PYTEST else [*paths, *by_flag]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from qagate.text.runner_calls import Arg, assigned, find_runner, program, read_args
-from qagate.text.runner_flags import JEST, NOX, NPM, PLAYWRIGHT, PYTEST, TOX, VITEST, Effect, Runner
+from qagate.text.runner_flags import JEST, NOX, NPM, PLAYWRIGHT, PYTEST, TOX, VITEST, FlagEffect, Runner
 
 
 class Wrapper(NamedTuple):
@@ -52,7 +52,7 @@ def left_out_by(
     allowed = _choices(wrapper, suite, ()) if wrapper_of(suite) is wrapper else {}
     for flag, used in _choices(wrapper, words, env_flags).items():
         effect, has, needs = wrapper.flags.effects[flag], _values(used), _values(allowed.get(flag, ()))
-        if effect is Effect.PICKS:
+        if effect is FlagEffect.PICKS:
             # Naming environments is one more way to cut a shard.
             is_whole = is_shard or "ALL" in has or (bool(needs) and needs <= has)
         else:

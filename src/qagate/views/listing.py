@@ -1,12 +1,12 @@
-"""Each test with its outcome on the candidate, its scenarios and its record."""
+"""Each test with its outcome on the candidate, its scenarios and its history."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from qagate.engine.case import Case
 from qagate.engine.group import Group
+from qagate.engine.histories import OnSource
 from qagate.engine.outcomes import state_of_group
-from qagate.engine.records import OnSource
 from qagate.model.decision import STATES, State
 from qagate.model.listing import LinkedScenario, ListedTest, SourceCounts
 from qagate.model.values import time_text
@@ -38,15 +38,15 @@ def listed_tests(case: Case, glob: str) -> list[ListedTest]:
     seen = {group.suite for group in case.results.groups}
     # A fresh clone has only what `sync` fetched.
     for suite in case.setup.policy.suites.keys() - seen:
-        states.update({(suite, test): set() for test in case.records.latest_tests(suite) if matches(test)})
-    records = {suite: case.records.of(suite, [glob]) for suite in {suite for suite, _ in states}}
+        states.update({(suite, test): set() for test in case.histories.latest_tests(suite) if matches(test)})
+    histories = {suite: case.histories.of(suite, [glob]) for suite in {suite for suite, _ in states}}
     return [
         ListedTest(
             test,
             suite or None,
             min(states[suite, test], key=_WORST_FIRST.index, default=STATES[-1]),
             tuple(_links(case, test, scenarios[suite, test])),
-            _counts(records[suite].get(test, ())),
+            _counts(histories[suite].get(test, ())),
         )
         for suite, test in sorted(states)
     ]
@@ -76,7 +76,7 @@ def _links(case: Case, test: str, keys: set[str]) -> Iterator[LinkedScenario]:
         yield LinkedScenario(scenario.id, link_text(test, scenario.id, [glob for glob, _ in scenario.tests]))
 
 
-def _counts(record: Sequence[OnSource]) -> SourceCounts:
-    flakes = [one.time for one in record if one.flaked]
-    failed = sum(one.failed and not one.flaked for one in record)
-    return SourceCounts(len(record), len(flakes), failed, time_text(max(flakes)) if flakes else None)
+def _counts(history: Sequence[OnSource]) -> SourceCounts:
+    flakes = [one.time for one in history if one.flaked]
+    failed = sum(one.failed and not one.flaked for one in history)
+    return SourceCounts(len(history), len(flakes), failed, time_text(max(flakes)) if flakes else None)

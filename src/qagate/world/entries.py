@@ -16,7 +16,7 @@ from qagate.model.rules import CatalogRule
 from qagate.model.setup import Setup
 
 # None stands for a file that is absent.
-Files = Iterable[Fetched | None]
+_Versions = Iterable[Fetched | None]
 # Before, and after.
 RulesPair = tuple[list[CatalogRule], list[CatalogRule]]
 
@@ -29,7 +29,7 @@ class _Entries(NamedTuple):
     criteria: Mapping[str, set[str]]
 
 
-def rules_in(before: Files, after: Files) -> RulesPair:
+def rules_in(before: _Versions, after: _Versions) -> RulesPair:
     """Those that give anything, in two versions of the policy. Raises InputError if one is not valid."""
     old, new = (
         [rule for file in files if file for rule in giving_rules(parse_policy(file)[0].rules)]
@@ -38,7 +38,7 @@ def rules_in(before: Files, after: Files) -> RulesPair:
     return old, new
 
 
-def changed_scenarios(setup: Setup, rules: RulesPair, before: Files, after: Files) -> EntryChanges:
+def changed_scenarios(setup: Setup, rules: RulesPair, before: _Versions, after: _Versions) -> EntryChanges:
     """The files are the catalogs that differ. Raises InputError if one is not valid."""
     has_rules = setup.policy.rules is not None
     versions = [
@@ -70,7 +70,7 @@ def changed_scenarios(setup: Setup, rules: RulesPair, before: Files, after: File
     )
 
 
-def changed_suites(before: Files, after: Files) -> EntryChanges:
+def changed_suites(before: _Versions, after: _Versions) -> EntryChanges:
     old, new = _suites_in(before), _suites_in(after)
     names = sorted(name for name in old.keys() | new.keys() if _runs(old.get(name)) != _runs(new.get(name)))
     return EntryChanges(
@@ -99,5 +99,5 @@ def _runs(suite: Suite | None) -> Suite | None:
     return suite and replace(suite, tolerate_exit=(), min_tests=1, timeout=None, cost=1, approval=False)
 
 
-def _suites_in(files: Files) -> dict[str, Suite]:
+def _suites_in(files: _Versions) -> dict[str, Suite]:
     return {name: suite for file in files if file for name, suite in parse_policy(file)[0].suites.items()}

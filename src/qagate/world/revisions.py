@@ -15,7 +15,7 @@ _UNKNOWN = FileComparison(problem="its files are not in this clone")
 # Of `git diff-tree -z`: a line that names two trees, or the modes, ids and path of one change.
 _DIFF = re.compile(r"[0-9a-f]+ [0-9a-f]+\n|:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*)\0")
 
-_Overlay = dict[str, str | None]
+_Edits = dict[str, str | None]
 
 
 def differ(repo: Repo, candidate: CandidateFiles, sources: Sequence[Source], path: str) -> Iterator[bool]:
@@ -73,7 +73,7 @@ def commit_lines(repo: Repo, tip: str, word: str, start: str) -> Iterator[Commit
         yield from (CommitLine(header.split()[1], said) for said in pattern.findall(message))
 
 
-def _changes_along(repo: Repo, known: Sequence[tuple[str, _Overlay]]) -> Iterator[tuple[FileChange, ...]]:
+def _changes_along(repo: Repo, known: Sequence[tuple[str, _Edits]]) -> Iterator[tuple[FileChange, ...]]:
     pairs = list(pairwise(known))
     asked = "".join(f"{before} {after}\n" for (before, _), (after, _) in pairs).encode()
     output = repo.git(

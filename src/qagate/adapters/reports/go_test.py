@@ -91,7 +91,7 @@ class _Test:
         )
 
 
-class _Package:
+class _GoPackage:
     def __init__(self, name: str, event: Json, line: int, rules: int) -> None:
         self.name, self.whole, self.rules = name, _Test("", event, line), rules
         self.build_errors = ""
@@ -157,7 +157,7 @@ class _GoEvents:
         self.rules = rules
         # Each package whose tests did not run, and the line that says so.
         self.cached: dict[str, int] = {}
-        self.packages: dict[str, _Package] = {}
+        self.packages: dict[str, _GoPackage] = {}
         self.build_output: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=_OUTPUT_LINES))
         self.broken_builds: dict[str, int] = {}
 
@@ -175,7 +175,7 @@ class _GoEvents:
         if action == "start" and name in self.packages:
             yield from self.packages.pop(name).results()
         if name not in self.packages:
-            self.packages[name] = _Package(name, event, line, self.rules)
+            self.packages[name] = _GoPackage(name, event, line, self.rules)
         package = self.packages[name]
         if action == "output" and "--- " in (output := text(event, "Output")):
             package.note_printed_end(output)

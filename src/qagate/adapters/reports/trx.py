@@ -42,7 +42,7 @@ def read(document: Document) -> Iterator[Item]:
     return numbering_skips(items) if document.rules > 1 else items
 
 
-class _Execution:
+class _TrxExecution:
     def __init__(self, attributes: Attributes, line: int) -> None:
         self.attributes, self.line = attributes, line
         self.error = ""
@@ -60,8 +60,8 @@ class _TrxReader(XmlReader):
         # What the runner said of the run as a whole, and whether the remark being read is an error.
         self.errors: list[str] = []
         self.in_error = False
-        self.running: list[_Execution] = []
-        self.executions: list[_Execution] = []
+        self.running: list[_TrxExecution] = []
+        self.executions: list[_TrxExecution] = []
         self.classes: dict[str, str] = {}
         self.labels: dict[str, Labels] = defaultdict(Labels)
         self.definition = self.key = self.abort = ""
@@ -71,7 +71,7 @@ class _TrxReader(XmlReader):
 
     def opened(self, tag: str, attributes: Attributes) -> None:
         if _is_result(tag):
-            self.running.append(_Execution(attributes, self.parser.CurrentLineNumber))
+            self.running.append(_TrxExecution(attributes, self.parser.CurrentLineNumber))
         elif tag in _TEXTS:
             self.keep_text()
         elif tag == "UnitTest":
@@ -124,7 +124,7 @@ class _TrxReader(XmlReader):
             self.running[-1].has_rows = True
             self.running[-1].row_failed |= failed or execution.row_failed
 
-    def _result(self, execution: _Execution) -> Result:
+    def _result(self, execution: _TrxExecution) -> Result:
         attributes = execution.attributes
         definition, name = attributes.get("testId", ""), attributes.get("testName") or "(unnamed test)"
         group = self.classes.get(definition)
@@ -160,7 +160,7 @@ class _TrxReader(XmlReader):
         return f"{cause}: {errors}" if (errors := message(*self.errors)) else cause
 
 
-def _is_pending(execution: _Execution) -> bool:
+def _is_pending(execution: _TrxExecution) -> bool:
     return execution.attributes.get("outcome") == "Pending"
 
 

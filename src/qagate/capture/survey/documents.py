@@ -43,7 +43,7 @@ class Ignorable(NamedTuple):
     read: tuple[str, ...]
 
 
-class _Candidate(NamedTuple):
+class _DocumentGlob(NamedTuple):
     name: str
     # For a folder, which of its files.
     glob: str = ""
@@ -60,24 +60,24 @@ class _Candidate(NamedTuple):
 def ignorable(checkout: ProjectFiles, commands: str) -> Ignorable:
     """`commands` is all that the suites are known to run."""
     readers = _Readers(checkout, f"{commands}\n{_pytest_settings(checkout)}")
-    found = {checkout.pattern(*one): readers.may_read(one) for one in _candidates(checkout)}
+    found = {checkout.pattern(*one): readers.may_read(one) for one in _document_globs(checkout)}
     read = tuple(pattern for pattern, is_read in found.items() if is_read)
     return Ignorable(tuple(pattern for pattern in found if pattern not in read), read)
 
 
-def _candidates(checkout: ProjectFiles) -> Iterator[_Candidate]:
+def _document_globs(checkout: ProjectFiles) -> Iterator[_DocumentGlob]:
     for name in checkout.files:
         found = _DOCUMENT.fullmatch(name)
         # Without a document's ending, `history.py` and `notice` are more likely the product.
         if name in _CI_FILES or (found and (found["ending"] or name.isupper())):
-            yield _Candidate(name)
+            yield _DocumentGlob(name)
     # By ending, since a folder of documents also holds examples and configuration that can break.
     for folder in ("docs", "doc"):
-        kinds = (_Candidate(folder, f"**/*.{ending}") for ending in (*_PROSE, *_PICTURES))
+        kinds = (_DocumentGlob(folder, f"**/*.{ending}") for ending in (*_PROSE, *_PICTURES))
         yield from (kind for kind in kinds if checkout.matching(kind.own))
     for folder in (".github/workflows", ".github/ISSUE_TEMPLATE", ".circleci"):
         if checkout.matching(f"{folder}/**"):
-            yield _Candidate(folder, "**")
+            yield _DocumentGlob(folder, "**")
 
 
 def _pytest_settings(checkout: ProjectFiles) -> str:
@@ -100,15 +100,15 @@ class _Readers:
         self._tests = "\n".join(text for name, text in texts.items() if re.search("test|spec", name))
         self._linked = _link_targets(checkout)
 
-    def may_read(self, candidate: _Candidate) -> bool:
+    def may_read(self, document: _DocumentGlob) -> bool:
         if _READS_ALL.search(self._commands) or "ls-files" in self._tests:
             return True
-        if self._is_linked(candidate) or self._is_named(candidate):
+        if self._is_linked(document) or self._is_named(document):
             return True
-        if candidate.ending[1:] not in (*_PROSE, *_PICTURES, "txt"):
+        if document.ending[1:] not in (*_PROSE, *_PICTURES, "txt"):
             return False
         # As in `glob("*.md")`, `endswith(".md")`, `*.{js,md}` or `/\.md$/`.
-        ending = candidate.ending[1:]
+        ending = document.ending[1:]
         by_ending = rf"""(\*\.(\{{[\w,]*)?|["'`]\.|\\\.){ending}\b"""
         is_product = ending in (*_PICTURES, "txt")
         if re.search(by_ending, self._commands + (self._tests if is_product else self._code)):
@@ -116,16 +116,16 @@ class _Readers:
         imports = "\n".join(re.findall(r"(?m)^\s*(?:from|import) .*", self._tests))
         return bool(_READS_PROSE.search(f"{self._commands}\n{imports}"))
 
-    def _is_named(self, candidate: _Candidate) -> bool:
-        name = re.escape(candidate.name.partition("/")[0].removesuffix(candidate.ending))
+    def _is_named(self, document: _DocumentGlob) -> bool:
+        name = re.escape(document.name.partition("/")[0].removesuffix(document.ending))
         # In code it must start a string or a step of a path, and end one: `docs` is a common word.
         in_code = rf"""(["'`/]|go:embed.* ){name}(["'`/.*]|$)"""
         return bool(
             re.search(in_code, self._code, re.M) or re.search(rf"(?<!\w){name}(?!\w)", self._commands)
         )
 
-    def _is_linked(self, candidate: _Candidate) -> bool:
-        name = f"{candidate.name}/"
+    def _is_linked(self, document: _DocumentGlob) -> bool:
+        name = f"{document.name}/"
         return any(name.startswith(f"{target}/") or f"{target}/".startswith(name) for target in self._linked)
 
 

@@ -32,7 +32,7 @@ class FileLines(NamedTuple):
     missed: Spans
 
 
-class _Block(NamedTuple):
+class _CodeBlock(NamedTuple):
     span: spans.Span
     statements: int
 
@@ -60,7 +60,7 @@ class FileCoverage:
             hit, missed = spans.joined([*hit, *whole]), spans.joined([*missed, *missed_blocks])
         return FileLines(hit, spans.without(missed, hit))
 
-    def _blocks(self) -> tuple[list[_Block], list[_Block]]:
+    def _blocks(self) -> tuple[list[_CodeBlock], list[_CodeBlock]]:
         """Those that ran, and those that did not."""
         hit = _by_position(record.hit_blocks for record in self._records)
         missed = _by_position(record.missed_blocks for record in self._records)
@@ -72,9 +72,9 @@ def total_of(files: Iterable[FileCoverage]) -> Covered:
     return Covered(sum(share.hit for share in shares), sum(share.total for share in shares))
 
 
-def _by_position(texts: Iterable[str]) -> dict[str, _Block]:
+def _by_position(texts: Iterable[str]) -> dict[str, _CodeBlock]:
     return {
-        position: _Block((int(first), max(int(first), int(last))), int(statements))
+        position: _CodeBlock((int(first), max(int(first), int(last))), int(statements))
         for text in texts
         for position, first, last, statements in _BLOCK.findall(text)
     }

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from qagate.engine.case import Case
-from qagate.engine.records import OnSource
+from qagate.engine.histories import OnSource
 from qagate.model.finding import Finding
 from qagate.model.values import plural, some_of
 from qagate.text.globs import id_matcher
@@ -33,12 +33,12 @@ def quarantined_tests(case: Case) -> Iterator[Finding]:
         if not by_suite:
             continue
         case.waivers.note_used(index)
-        records: dict[tuple[str, str], list[OnSource]] = {}
+        histories: dict[tuple[str, str], list[OnSource]] = {}
         for suite, tests in by_suite.items():
-            found = case.records.of(suite, [glob])
-            records |= {(suite, test): found.get(test, []) for test in sorted(tests)}
+            found = case.histories.of(suite, [glob])
+            histories |= {(suite, test): found.get(test, []) for test in sorted(tests)}
         at = (case.setup.waivers[index][1],)
-        if broken := [test for (_, test), record in records.items() if _is_broken(record)]:
+        if broken := [test for (_, test), history in histories.items() if _is_broken(history)]:
             yield Finding(
                 code="quarantine-broken",
                 effect="warn",
@@ -48,7 +48,7 @@ def quarantined_tests(case: Case) -> Iterator[Finding]:
                 fix="that is a fault and not a flake: mend it, or delete the test",
                 sources=at,
             )
-        if all(map(_has_recovered, records.values())):
+        if all(map(_has_recovered, histories.values())):
             yield Finding(
                 code="quarantine-recovered",
                 effect="warn",
@@ -70,10 +70,10 @@ def _matching(case: Case, glob: str) -> dict[str, set[str]]:
     return found
 
 
-def _is_broken(record: Sequence[OnSource]) -> bool:
-    return len(record) >= _BROKEN_SOURCES and not any(one.passed for one in record[:_BROKEN_SOURCES])
+def _is_broken(history: Sequence[OnSource]) -> bool:
+    return len(history) >= _BROKEN_SOURCES and not any(one.passed for one in history[:_BROKEN_SOURCES])
 
 
-def _has_recovered(record: Sequence[OnSource]) -> bool:
-    last = record[:_RECOVERED_SOURCES]
+def _has_recovered(history: Sequence[OnSource]) -> bool:
+    last = history[:_RECOVERED_SOURCES]
     return len(last) == _RECOVERED_SOURCES and not any(one.failed or one.flaked for one in last)

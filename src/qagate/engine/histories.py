@@ -1,4 +1,4 @@
-"""A test's record: how it did on each of the last sources, and so whether it is flaky.
+"""A test's history: how it did on each of the last sources, and so whether it is flaky.
 
 It *flaked* on a source if it both failed and passed there in one env, or its runner retried it to a pass.
 Sources are equal by content, so that is proof, and not a guess from flips between commits.
@@ -14,9 +14,9 @@ from qagate.engine.past import Past
 from qagate.engine.world import PastRun, Source
 from qagate.model.values import Status
 
-SOURCES = 100
+_SOURCES = 100
 # Runs that differ only in ignored files share a source, so more than that many are looked at.
-_LOOKED_AT = 4 * SOURCES
+_LOOKED_AT = 4 * _SOURCES
 # An edit to such a file may be what mended a test, though nobody has added it to git yet.
 _CODE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|java|kt|scala|cs|rb|php|swift|c|cc|cpp|h|sh|snap)$")
 
@@ -30,7 +30,7 @@ class OnSource(NamedTuple):
     time: float
 
 
-class Records:
+class Histories:
     """`candidate` is its commit, if it has one."""
 
     def __init__(self, past: Past, candidate: str | None) -> None:
@@ -98,7 +98,7 @@ class Records:
         by_content = defaultdict(list)
         for run, source in sources.items():
             by_content[contents[source].fingerprint].append(run)
-        return list(by_content.values())[:SOURCES]
+        return list(by_content.values())[:_SOURCES]
 
 
 def _with_its_code(source: Source, loaded: Sequence[str]) -> Source:

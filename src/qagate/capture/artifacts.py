@@ -1,4 +1,4 @@
-"""Copies of the screenshots and traces behind manual results, kept beside the ledger."""
+"""Copies of the screenshots and traces behind results, kept beside the ledger."""
 
 import re
 import shutil
