@@ -1,7 +1,7 @@
 """Flags that several commands share, so that each is spelled and explained once."""
 
 from collections.abc import Callable, Iterable
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar, overload
 
 import typer
 from typer import Option
@@ -66,6 +66,10 @@ def assignments(items: Iterable[str] | None, flag: str) -> dict[str, str]:
     return found
 
 
+@overload
+def parsed(text: str, parse: Callable[[str], T], flag: str) -> T: ...
+@overload
+def parsed(text: None, parse: Callable[[str], T], flag: str) -> None: ...
 def parsed(text: str | None, parse: Callable[[str], T], flag: str) -> T | None:
     """A flag's value through one of the parsers in `model.values`."""
     try:

@@ -40,7 +40,7 @@ def prune(
         )
 
 
-def _lines(pruned: "Pruned") -> Iterator[Line]:
+def _lines(pruned: Pruned) -> Iterator[Line]:
     total = plural(sum(moved.lines for moved in pruned.moved), "line")
     what = f"moved {total} to {pruned.archive}" if pruned.archive else f"would move {total}"
     yield line((pruned.ledger, "bold"), f": {what if pruned.moved else 'nothing to move'}")

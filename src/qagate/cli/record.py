@@ -65,13 +65,9 @@ def record(
         raise InputError(f"{lacking} is missing", fix="write `qagate record SCENARIO --status S`")
     if len(scenarios) > 1:
         raise InputError(f"`{' '.join(scenarios)}` is a list of ids", fix="record each scenario by itself")
-    try:
-        known_status = parse_status(status)
-    except ValueError as error:
-        raise InputError(f"--status: {error}", fix="correct the flag's value") from None
     entry = command.ManualResult(
         scenario=scenarios[0],
-        status=known_status,
+        status=flags.parsed(status, parse_status, "--status"),
         commit=commit,
         level=level,
         env=flags.assignments(env, "--env"),

@@ -55,7 +55,7 @@ def prune(
     project: Project, name: str | None, *, damaged: bool = False, dry_run: bool = False
 ) -> list[Pruned]:
     """Prunes one ledger, or else each one among the policy's evidence."""
-    paths = _ledgers(project, name)
+    paths, workspace, canaries = _ledgers(project, name), project.workspace, project.setup.policy.canaries
     with ExitStack() as locks:
         # Always in the same order, so that two prunes never wait for each other.
         sizes = {path: locks.enter_context(ledgers.locked(path)).stat().st_size for path in sorted(paths)}
@@ -65,13 +65,9 @@ def prune(
             pruning = _Pruning(read_layout(path), reasons[path], still_going(path), damaged=damaged)
             archive = None
             if pruning.numbers and not dry_run:
-                archive = project.workspace.shown(
-                    move_lines(
-                        path, pruning.numbers, size, project.workspace.root, project.setup.policy.canaries
-                    )
-                )
+                archive = workspace.shown(move_lines(path, pruning.numbers, size, workspace.root, canaries))
                 _remove_if_empty(project, path)
-            pruned.append(Pruned(project.workspace.shown(path), archive, pruning.moved, pruning.kept))
+            pruned.append(Pruned(workspace.shown(path), archive, pruning.moved, pruning.kept))
     return pruned
 
 
@@ -91,8 +87,8 @@ class _Pruning:
                 kept.append(span.id)
         for span in layout.spans:
             if span not in chosen:
-                for link in _links(span, chosen):
-                    del chosen[link]
+                for middle in _runs_between(span, chosen):
+                    del chosen[middle]
         torn = layout.torn if damaged else {}
         moved = [_moved(span, reason) for span, reason in chosen.items()]
         moved += [
@@ -102,14 +98,14 @@ class _Pruning:
         self.numbers = {*torn, *(number for span in chosen for number in span.lines)}
 
 
-def _links(span: RunLines, chosen: Mapping[RunLines, WhyMoved]) -> list[RunLines]:
+def _runs_between(span: RunLines, chosen: Mapping[RunLines, WhyMoved]) -> list[RunLines]:
     """The incomplete runs through which a run that stays retries another that stays."""
-    links: list[RunLines] = []
+    between: list[RunLines] = []
     earlier = span.retries
-    while earlier and chosen.get(earlier) == "incomplete" and earlier not in links:
-        links.append(earlier)
+    while earlier and chosen.get(earlier) == "incomplete" and earlier not in between:
+        between.append(earlier)
         earlier = earlier.retries
-    return links if earlier and earlier not in chosen else []
+    return between if earlier and earlier not in chosen else []
 
 
 def _moved(span: RunLines, reason: WhyMoved) -> Moved:

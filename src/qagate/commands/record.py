@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 from qagate.capture import ledger as ledgers
 from qagate.capture.artifacts import artifact_folder, kept, secret_fault
 from qagate.capture.destination import chosen_ledger
+from qagate.capture.ledger import Row
 from qagate.capture.manual_obligations import find_obligation
 from qagate.capture.runs import given, new_run
 from qagate.capture.source import snapshot
@@ -70,26 +70,8 @@ def record(project: Project, entry: ManualResult) -> Recorded:
             raise InputError(fault, fix="take the secret out of the file, and record the result again")
     source = _source(project, entry.commit, [ledger, artifact_folder(ledger), *files])
     with kept(files, ledger, project.setup.policy.canaries) as artifacts:
-        result = {
-            "scenario": spec.scenario.id,
-            "status": entry.status,
-            "level": next(iter(spec.levels), None),
-            "env": dict(spec.cell),
-            "commit": source.get("commit"),
-            "tree": source.get("tree"),
-            # To the microsecond: a correction must be later than what it corrects.
-            "time": time_text(time.time()),
-            "by": by,
-            "reviewer": (entry.reviewer or "").strip(),
-            "reason": (entry.reason or "").strip(),
-            "expected": (entry.expected or "").strip(),
-            "actual": (entry.actual or "").strip(),
-            "note": (entry.note or "").strip(),
-            "facts": dict(entry.facts),
-            "artifacts": list(map(asdict, artifacts)),
-            "defects": [name.strip() for name in entry.defects if name.strip()],
-        }
-        ledgers.append(ledger, _rows(given(result), spec, source), project.setup.policy.canaries)
+        result = _result_row(entry, spec, by, source, artifacts)
+        ledgers.append(ledger, _rows(result, spec, source), project.setup.policy.canaries)
     return Recorded(
         spec.id,
         entry.status,
@@ -121,7 +103,7 @@ def _check_status(project: Project, spec: ObligationSpec, entry: ManualResult) -
         )
 
 
-def _source(project: Project, commit: str | None, own: list[Path]) -> dict[str, Any]:
+def _source(project: Project, commit: str | None, own: list[Path]) -> Row:
     if commit is not None:
         tested = CandidateFiles(project.workspace, commit)
         return {"commit": tested.id, "tree": tested.commit and tested.commit.tree}
@@ -131,7 +113,32 @@ def _source(project: Project, commit: str | None, own: list[Path]) -> dict[str, 
     return source
 
 
-def _rows(result: dict[str, Any], spec: ObligationSpec, source: dict[str, Any]) -> list[dict[str, Any]]:
+def _result_row(
+    entry: ManualResult, spec: ObligationSpec, by: str, source: Row, artifacts: list[Artifact]
+) -> Row:
+    row = {
+        "scenario": spec.scenario.id,
+        "status": entry.status,
+        "level": next(iter(spec.levels), None),
+        "env": dict(spec.cell),
+        "commit": source.get("commit"),
+        "tree": source.get("tree"),
+        # To the microsecond: a correction must be later than what it corrects.
+        "time": time_text(time.time()),
+        "by": by,
+        "reviewer": (entry.reviewer or "").strip(),
+        "reason": (entry.reason or "").strip(),
+        "expected": (entry.expected or "").strip(),
+        "actual": (entry.actual or "").strip(),
+        "note": (entry.note or "").strip(),
+        "facts": dict(entry.facts),
+        "artifacts": list(map(asdict, artifacts)),
+        "defects": [name.strip() for name in entry.defects if name.strip()],
+    }
+    return given(row)
+
+
+def _rows(result: Row, spec: ObligationSpec, source: Row) -> list[Row]:
     """Only a run can say that the files differed from their commit."""
     if not (source.get("edits") or source.get("dirty")):
         return [result]

@@ -100,8 +100,10 @@ class YamlEditor:
         target = root.get(key) if root and key else root
         if target and target.is_list:
             self._extend(target, entries)
-        elif root and key and (root.is_flow or target is None):
-            self._replace(target, entries) if target else self._add_key(root, key, entries)
+        elif root and key and target is None:
+            self._add_key(root, key, entries)
+        elif root and key and target and root.is_flow:
+            self._replace(target, entries)
         else:
             dash = "  - " if key else "- "
             self._splices += [(target.start, target.end, "")] if target else []

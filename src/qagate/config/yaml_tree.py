@@ -122,7 +122,8 @@ class _Builder:
         done = self._stack.pop()
         if isinstance(done.value, dict) and "<<" in done.value:
             merged = done.value.pop("<<")
-            for other in merged if isinstance(merged, list) else [merged]:
+            others = merged if isinstance(merged, list) else [merged]
+            for other in others:
                 if not isinstance(other, dict):
                     raise self._error("`<<` can merge only mappings", "give it the alias of a mapping")
                 done.value.update({key: item for key, item in other.items() if key not in done.value})

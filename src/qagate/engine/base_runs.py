@@ -32,7 +32,8 @@ def find_base_runs(past: Past, world: World, base: str, runs: Sequence[PastRun])
     for run in usable:
         if (source := run.source) and not (source.edits or source.untracked or source.absent):
             by_id[source.tree or source.commit].append(run)
-    for one in world.ancestors(base, _FAR) if len(near) == _NEAR else near:
+    ancestors = world.ancestors(base, _FAR) if len(near) == _NEAR else near
+    for one in ancestors:
         yield from (BaseRuns(own, one.commit) for own in whole_sets([*by_id[one.tree], *by_id[one.commit]]))
 
 

@@ -99,21 +99,19 @@ def _inputs(request: Request) -> list[InputRecord]:
 
 
 def _scenarios(case: Case) -> Iterator[ScenarioRecord]:
-    for key, s in case.catalog.scenarios.items():
-        globs = tuple(glob for glob, _ in s.tests)
-        at, reasons = case.catalog.place("scenario", key), tuple(case.required.get(key, ()))
+    for key, scenario in case.catalog.scenarios.items():
         yield ScenarioRecord(
-            s.id,
-            s.priority,
-            s.title,
-            s.assertion,
-            s.owner,
-            at,
-            reasons,
-            case.verified((key,)),
-            globs,
-            s.steps,
-            s.related,
+            id=scenario.id,
+            priority=scenario.priority,
+            title=scenario.title,
+            assertion=scenario.assertion,
+            owner=scenario.owner,
+            source=case.catalog.place("scenario", key),
+            required_by=tuple(case.required.get(key, ())),
+            proven=case.verified((key,)),
+            tests=tuple(glob for glob, _ in scenario.tests),
+            steps=scenario.steps,
+            related=scenario.related,
         )
 
 

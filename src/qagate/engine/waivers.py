@@ -56,11 +56,8 @@ class Waivers:
 
     def subjects_of(self, code: str) -> dict[int, str]:
         """Of the waivers in force that have this code, by index."""
-        return dict(
-            sorted(
-                (i, subject) for (own, subject), found in self._active.items() if own == code for i in found
-            )
-        )
+        active = self._active.items()
+        return dict(sorted((i, subject) for (own, subject), found in active if own == code for i in found))
 
     def note_used(self, index: int) -> None:
         self._used.add(index)

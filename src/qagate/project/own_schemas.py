@@ -7,6 +7,7 @@ from typing import Any
 from qagate.adapters.ledger.row_of import fields_of
 from qagate.config.row_schemas import row_check
 from qagate.engine.request import Input
+from qagate.model.decision import RULES_REVISION
 from qagate.model.records import Batch, Item, Notice, Record, Run, ledger_type
 from qagate.model.setup import Setup
 from qagate.model.values import plural, time_text
@@ -22,7 +23,7 @@ class OwnSchemas:
     def __call__(self, name: str, row: dict[str, Any], run: Run | None = None) -> str | None:
         """What is wrong with a ledger's row. One that meets its schema as it is written needs no more."""
         cause = self._check(name, row)
-        return self._as_judged(name, row, run) if cause and self._rules > 1 else cause
+        return self._as_judged(name, row, run) if cause and self._rules >= 2 else cause
 
     def warning_of(self, items: Iterable[Item]) -> Iterator[Item]:
         """A report's items, and then a notice for each type of record that does not meet its schema."""
@@ -61,7 +62,7 @@ class OwnSchemas:
         return cause and f"{cause} ({self._files[name]})"
 
 
-def own_schemas(setup: Setup, source: Input | None = None, rules: int = 2) -> OwnSchemas | None:
+def own_schemas(setup: Setup, source: Input | None = None, rules: int = RULES_REVISION) -> OwnSchemas | None:
     return OwnSchemas(setup, source, rules) if setup.schemas else None
 
 

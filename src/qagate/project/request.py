@@ -139,7 +139,7 @@ def _passed_over(
 def _check_policy_is_there(project: Project, candidate: CandidateFiles) -> None:
     """A sparse checkout may leave the policy out, and any green test would then pass."""
     workspace = project.workspace
-    if candidate.commit and (not project.setup.policy_file):
+    if candidate.commit and not project.setup.policy_file:
         for folder in workspace.folders:
             if workspace.repo_path(folder / POLICY_NAME) in candidate.listing:
                 raise InputError(

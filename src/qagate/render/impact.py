@@ -12,17 +12,7 @@ _KINDS = {"entry": "catalog entry", "defect": "closed defect", "signal": "signal
 
 
 def impact_lines(impact: Impact) -> Iterator[Line]:
-    parts = [
-        f"{plural(len(impact.scenarios), 'scenario')} touched",
-        *(
-            [plural(len(impact.obligations), "open obligation")]
-            if impact.scenarios or impact.obligations
-            else []
-        ),
-        *([f"{plural(len(impact.needs_review), 'file')} to review"] if impact.needs_review else []),
-    ]
-    changes = f"{plural(len(impact.changes), 'change')} since {impact.since}"
-    yield line((changes, "bold"), *(f" · {part}" for part in parts if impact.changes))
+    yield _headline(impact)
     linked = [
         (
             f"{_KINDS[one.kind]} {one.id}" if one.id else one.path,
@@ -59,6 +49,16 @@ def confirmation_lines(done: Confirmation) -> Iterator[Line]:
         ("waiver", one.subject, f"{one.code}, until {one.expires}: {one.reason}") for one in done.waivers
     ]
     yield from (line(("Added", "bold green"), f" to {', '.join(done.files)}"), BLANK, *table(rows, "  "))
+
+
+def _headline(impact: Impact) -> Line:
+    parts = [f"{plural(len(impact.scenarios), 'scenario')} touched"]
+    if impact.scenarios or impact.obligations:
+        parts.append(plural(len(impact.obligations), "open obligation"))
+    if impact.needs_review:
+        parts.append(f"{plural(len(impact.needs_review), 'file')} to review")
+    changes = f"{plural(len(impact.changes), 'change')} since {impact.since}"
+    return line((changes, "bold"), *(f" · {part}" for part in parts if impact.changes))
 
 
 def _state(is_so: bool, word: str) -> Span:

@@ -202,7 +202,7 @@ class LiveWorld:
     def _find_object(self, prefix: str, kind: str) -> str | None:
         return self._repo.find(prefix, kind) if self._repo else None
 
-    def _read_listing(self, tree: str) -> "Listing | None":
+    def _read_listing(self, tree: str) -> Listing | None:
         try:
             return self._repo.listing(tree) if self._repo else None
         except InputError:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from qagate.engine.world import Ancestor, CommitLine, FileChange, FileComparison, Source
 from qagate.model.errors import InputError
@@ -18,22 +19,36 @@ _DIFF = re.compile(r"[0-9a-f]+ [0-9a-f]+\n|:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*
 _Edits = dict[str, str | None]
 
 
+class _DiffRow(NamedTuple):
+    """One changed file. Where it is absent, git gives zeros for its mode and its blob."""
+
+    mode_before: str
+    mode_after: str
+    before: str
+    after: str
+    path: str
+
+    @property
+    def has_other_mode(self) -> bool:
+        return bool(int(self.mode_before) and int(self.mode_after)) and self.mode_before != self.mode_after
+
+
 def differ(repo: Repo, candidate: CandidateFiles, sources: Sequence[Source], path: str) -> Iterator[bool]:
     now = blob(candidate.listing, path)
     by_commit = _ids(repo, [_inside(source.commit, path) for source in sources])
     by_tree = _ids(
         repo, [None if one else _inside(s.tree, path) for s, one in zip(sources, by_commit, strict=True)]
     )
-    # git says "missing" of a submodule too, and of content that a partial clone has not fetched. Where it can
-    # find the candidate's content, that answer means another content, no such file or no such commit.
-    (is_missing_other,) = _ids(repo, [now])
+    # git says "missing" of a submodule too, and of content that a partial clone has not fetched. So that
+    # answer shows a difference only where git can find the candidate's own content.
+    (found_now,) = _ids(repo, [now])
     for source, one, other in zip(sources, by_commit, by_tree, strict=True):
         overlay = dict(source.edits) | (dict(source.untracked) if now else {})
         then = overlay.get(path, one or other)
         if source.absent or not _inside(source.commit, path):
             yield False
         else:
-            yield not (now and same_id(then, now)) if then else bool(is_missing_other)
+            yield not (now and same_id(then, now)) if then else bool(found_now)
 
 
 def steps(repo: Repo, sources: Sequence[Source]) -> Iterator[FileComparison]:
@@ -74,38 +89,42 @@ def commit_lines(repo: Repo, tip: str, word: str, start: str) -> Iterator[Commit
 
 
 def _changes_along(repo: Repo, known: Sequence[tuple[str, _Edits]]) -> Iterator[tuple[FileChange, ...]]:
+    """From each tree with its edits to the next."""
     pairs = list(pairwise(known))
-    asked = "".join(f"{before} {after}\n" for (before, _), (after, _) in pairs).encode()
-    output = repo.git(
-        "diff-tree", "--stdin", "-r", "-z", "--no-renames", "--ignore-submodules=none", stdin=asked
-    )
-    diffs: list[list[re.Match[str]]] = []
-    for match in _DIFF.finditer(text(output)):
-        diffs[-1].append(match) if match[1] else diffs.append([])
-    if len(diffs) != len(pairs):
-        raise InputError("git could not compare every tree", fix="clone without --filter")
+    diffs = _tree_diffs(repo, [(before, after) for (before, _), (after, _) in pairs])
     names = sorted(
         {(tree, path) for (one, a), (other, b) in pairs for path in a | b for tree in (one, other)}
     )
     in_tree = dict(zip(names, _blobs(repo, names), strict=True))
     for ((before, old), (after, new)), diff in zip(pairs, diffs, strict=True):
+        edited = old | new
         changes = [
-            *(
-                FileChange(one[5], _present(one[3]), _present(one[4]))
-                for one in diff
-                if one[5] not in old | new
-            ),
-            *(
-                FileChange(path, old.get(path, in_tree[before, path]), new.get(path, in_tree[after, path]))
-                for path in sorted(old | new)
-            ),
-        ]
-        modes = [
-            FileChange(one[5], one[4], one[4])
+            FileChange(one.path, _present(one.before), _present(one.after))
             for one in diff
-            if int(one[1]) and int(one[2]) and one[1] != one[2]
+            if one.path not in edited
         ]
+        changes += [
+            FileChange(path, old.get(path, in_tree[before, path]), new.get(path, in_tree[after, path]))
+            for path in sorted(edited)
+        ]
+        modes = [FileChange(one.path, one.after, one.after) for one in diff if one.has_other_mode]
         yield (*(change for change in changes if change.before != change.after), *modes)
+
+
+def _tree_diffs(repo: Repo, pairs: Sequence[tuple[str, str]]) -> list[list[_DiffRow]]:
+    asked = "".join(f"{before} {after}\n" for before, after in pairs).encode()
+    output = repo.git(
+        "diff-tree", "--stdin", "-r", "-z", "--no-renames", "--ignore-submodules=none", stdin=asked
+    )
+    diffs: list[list[_DiffRow]] = []
+    for match in _DIFF.finditer(text(output)):
+        if match[1]:
+            diffs[-1].append(_DiffRow(*match.groups()))
+        else:
+            diffs.append([])
+    if len(diffs) != len(pairs):
+        raise InputError("git could not compare every tree", fix="clone without --filter")
+    return diffs
 
 
 def _trees(repo: Repo, sources: Sequence[Source]) -> list[str | None]:

@@ -12,6 +12,7 @@ from qagate.model.values import some_of
 
 def unmapped_changes(case: Case) -> Iterator[Finding]:
     if case.gate.regression:
+        catalogs = tuple(Location(file.path) for file in case.setup.files if file.role == "catalog")
         for change in case.changes:
             if change.kind == "file" and not change.scenarios:
                 yield Finding(
@@ -20,9 +21,7 @@ def unmapped_changes(case: Case) -> Iterator[Finding]:
                     subject=change.name,
                     message="it has changed, and no scenario covers it",
                     fix="add it to a scenario's `covers`; `qagate impact` suggests which",
-                    sources=tuple(Location(file.path) for file in case.setup.files if file.role == "catalog")[
-                        :1
-                    ],
+                    sources=catalogs[:1],
                     files=(change.name,),
                 )
 

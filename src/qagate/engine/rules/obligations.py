@@ -80,8 +80,10 @@ def _states(obligation: JudgedObligation, none_applies: bool) -> Iterator[tuple[
         and obligation.state != "failed"
         and any(one.states_but_for_age for one in obligation.notable)
     ):
-        hidden: tuple[State, ...] = ("unverified", "skipped", "flaky")
-        for state in (*hidden, "not_applicable") if none_applies else hidden:
+        hidden: list[State] = ["unverified", "skipped", "flaky"]
+        if none_applies:
+            hidden.append("not_applicable")
+        for state in hidden:
             outcomes = [
                 one for one in obligation.notable if state == one.state or state in one.states_but_for_age
             ]

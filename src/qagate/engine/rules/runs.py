@@ -193,31 +193,36 @@ def _finding(case: Case, tally: RunTally, code: str, cause: str, is_made_up_for:
 def _fix(case: Case, tally: RunTally, code: str) -> str:
     again = run_command(case, runnable(case, [tally.suite]))
     if tally.tested_nothing:
-        return (
-            "it tested nothing, so any whole run makes up for it: "
-            f"{again or 'run the tests with `qagate run`'}"
-        )
-    if code == "run-failed" and tally.has_failure and not tally.unfinished and _left_tests_unrun(case, tally):
+        how = again or "run the tests with `qagate run`"
+        return f"it tested nothing, so any whole run makes up for it: {how}"
+    if code == "run-failed" and (fix := _exit_fix(case, tally, again)):
+        return fix
+    if again and (tally.has_suite_command or case.request.rules < 2):
+        return again
+    return f"run the same command again with `qagate run`, and let it finish; or {void_command(tally)}"
+
+
+def _exit_fix(case: Case, tally: RunTally, again: str | None) -> str | None:
+    """For an exit code that nothing explains. None if the run has only to be finished."""
+    cause = tally.other_cause and excerpt(tally.other_cause, case.canaries)
+    if tally.has_failure and not tally.unfinished and _left_tests_unrun(case, tally):
         return "it gave up at a failure: run it again, and let the runner go on to the tests after that"
-    if code == "run-failed" and _is_quarantined(case, tally):
-        if cause := tally.other_cause:
+    if _is_quarantined(case, tally):
+        if tally.other_cause:
             return (
-                f"a quarantine excuses only its tests, and there is more: {excerpt(cause, case.canaries)}; "
+                f"a quarantine excuses only its tests, and there is more: {cause}; "
                 "mend that, or, to let it through when a test fails, list 1 in the suite's `tolerate_exit`"
             )
         return (
             "a quarantine explains an exit code only for a known runner that is run directly; "
             "if that code only means that a test failed, list it in the suite's `tolerate_exit`"
         )
-    if code == "run-failed" and again and case.gate.reruns == "allow" and tally.other_cause:
-        return f"only a whole run answers it, since {excerpt(tally.other_cause, case.canaries)}: {again}"
-    if code == "run-failed" and not tally.unfinished:
-        return (
-            "fix what the command reported; if that code only means that a test failed, "
-            "list it in the suite's "
-            f"`tolerate_exit`; if the machine was at fault, {void_command(tally)}"
-            + (f", and then `{again}`" if again else "")
-        )
-    if again and (tally.has_suite_command or case.request.rules < 2):
-        return again
-    return f"run the same command again with `qagate run`, and let it finish; or {void_command(tally)}"
+    if again and case.gate.reruns == "allow" and tally.other_cause:
+        return f"only a whole run answers it, since {cause}: {again}"
+    if tally.unfinished:
+        return None
+    return (
+        "fix what the command reported; if that code only means that a test failed, list it in the suite's "
+        f"`tolerate_exit`; if the machine was at fault, {void_command(tally)}"
+        + (f", and then `{again}`" if again else "")
+    )
