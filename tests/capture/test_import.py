@@ -186,7 +186,7 @@ def test_trials_are_labelled(folder):
     ("content", "options", "cause"),
     [
         ([TRIAL, TRIAL | {"arm": "b"}], {"arm": "new"}, "several arms"),
-        (GREEN, {"eval": "swe"}, "no trials"),
+        (GREEN, {"eval": "swe"}, "no record for --eval"),
         ([{"type": "run", "id": "r"}], {}, "runs of its own"),
         ([TRIAL], {"ledger": "in.jsonl"}, "the ledger itself"),
         (GREEN, {"commit": "nowhere"}, "no commit `nowhere`"),

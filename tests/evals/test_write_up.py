@@ -9,6 +9,7 @@ from evals.test_eval_gate import gate_of, lists
 from harness import ROOT
 from markdown_it import MarkdownIt
 
+from qagate.cli.evals import as_markdown
 from qagate.commands.evals import eval_report
 from qagate.render.html import render
 
@@ -28,7 +29,7 @@ def test_what_evidence_says_stays_text_in_its_own_cell(folder):
     named = {"task": HOSTILE, "slice": HOSTILE, **SPENT}
     rows = trials("new", "f", failure=HOSTILE, owner="pay", **named) + trials(HOSTILE, "p", **named)
     found = eval_report([str(folder.put({"run.jsonl": rows}).path / "run.jsonl")], baseline=HOSTILE)
-    html, rows = tables_in(found.markdown())
+    html, rows = tables_in(as_markdown(found))
     assert "<img" not in html
     assert "<a " not in html
     (lost,) = (row for row in rows if row[1] == "lost" and "of" in row[2])
@@ -45,9 +46,8 @@ def test_measures_are_reported_too(folder, with_trials):
     rows += trials("new", "p") + trials("old", "p") if with_trials else []
     found = eval_report([str(folder.put({"run.jsonl": rows}).path / "run.jsonl")], baseline="old")
     assert [(one["arm"], one["samples"]) for one in found.measures] == [("new", 3), ("old", 1), ("old", 50)]
-    assert ["m", "new", "-", "3", "1", "2", "4", "9", "9", "-", "-50.0%"] in tables_in(found.markdown("old"))[
-        1
-    ]
+    _, cells = tables_in(as_markdown(found, "old"))
+    assert ["m", "new", "-", "3", "1", "2", "4", "9", "9", "-", "-50.0%"] in cells
 
 
 def test_a_gate_gives_the_verdict_and_the_page_has_the_same_tables(repo):

@@ -5,7 +5,7 @@ import json
 import pytest
 from harness import codes, states
 
-from qagate.views.graph import project
+from qagate.views.graph import graph_of
 
 TABLE = "id,priority,covers,facts\nPAY-1,P0,app/cart*,\nLOGIN-1,P0,app/login.py,\n"
 COVERS = {"where": {"id": "PAY-1"}, "covers": ["docs/**"]}
@@ -86,7 +86,7 @@ def test_a_table_s_facts_column_is_prose_until_the_policy_has_rules(repo, rules,
 def test_a_shared_ledger_or_requirement_does_not_join_scenarios(repo, start, end, outcome):
     base = configure(repo)
     prove(repo, repo.commit({"app/cart.py": "v2"}))
-    assert project(repo.verify(since=base)).path(start, end).outcome == outcome
+    assert graph_of(repo.verify(since=base)).path(start, end).outcome == outcome
 
 
 def test_impact_lists_covered_files_that_are_untracked(repo):

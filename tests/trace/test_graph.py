@@ -12,7 +12,7 @@ from harness import Sandbox
 from qagate import api
 from qagate.model.graph import EdgeType, NodeType
 from qagate.render.graph import dot, mermaid
-from qagate.views.graph import project
+from qagate.views.graph import graph_of
 
 ODD = 'odd"];\\ <script>`&#1;\n\x1b[2J'
 CATALOG = {
@@ -48,7 +48,7 @@ def judged(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def graph(judged):
-    return project(judged[1])
+    return graph_of(judged[1])
 
 
 def test_it_has_every_kind_and_fits_its_schema(graph):

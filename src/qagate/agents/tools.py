@@ -68,7 +68,7 @@ class Tools:
         """Read the graph from changes, requirements and risks to the verdict: all of it, one `node` with
         its edges, or the path from `node` `to` another. Name a node as `scenario:PAY-01` or `PAY-01`."""
         decision = self._judge()
-        whole = graph.project(decision)
+        whole = graph.graph_of(decision)
         if to is not None:
             if node is None:
                 raise InputError("a path needs a start", fix="give `node` as well as `to`")
@@ -122,7 +122,7 @@ class Tools:
     def _check_references(self, proposals: Iterable[Proposal]) -> None:
         """A made-up node would lend a proposal support that it lacks. Paths and links are left alone."""
         if names := [name for one in proposals for name in one.references if is_node_id(name)]:
-            whole = graph.project(self._judge())
+            whole = graph.graph_of(self._judge())
             for name in names:
                 whole.node(name)
 

@@ -30,7 +30,7 @@ def new_run(provenance: str, shard: tuple[int, int] | None, **fields: object) ->
 
 
 def given(row: Row) -> Row:
-    """The fields that say something. Zero does."""
+    """Without the fields that are None or empty. A zero stays."""
     return {name: value for name, value in row.items() if value is not None and value not in ("", (), [], {})}
 
 

@@ -5,12 +5,19 @@ from typing import Annotated, Literal
 
 import typer
 
+from qagate.checks.evals.lines import ROWS_SHOWN, report_lines
+from qagate.checks.evals.tables import write_up
+from qagate.checks.measures.sections import limits_table
+from qagate.checks.measures.summaries import summary_table
 from qagate.cli import console, flags, progress
-from qagate.commands.evals import eval_report, gate_report
+from qagate.commands.evals import EvalReport, eval_report, gate_report
 from qagate.model.errors import InputError
 from qagate.model.options import Options
 from qagate.project.opening import open_project
+from qagate.render.tables import render_tables
 from qagate.render.text import one_line
+from qagate.text.lines import Line, spaced
+from qagate.text.tables import TitledTable
 
 app = flags.new_app()
 
@@ -52,9 +59,39 @@ def evals(
     if shown_as == "json":
         console.emit_json(found._asdict())
     elif shown_as == "markdown":
-        console.emit(found.markdown(baseline))
+        console.emit(as_markdown(found, baseline))
     else:
-        console.show(found.lines(baseline))
+        console.show(_lines(found, baseline))
         if not found.gate:
             console.show(map(one_line, found.findings), sys.stderr)
     raise typer.Exit(0 if found.all_read else 1)
+
+
+def _lines(found: EvalReport, baseline: str | None) -> list[Line]:
+    verdict, measures = _verdict(found) if found.gate else [], _measures(found, baseline)
+    return spaced([report_lines(found.evals), *(one.lines(ROWS_SHOWN) for one in (*measures, *verdict))])
+
+
+def as_markdown(found: EvalReport, baseline: str | None = None) -> str:
+    sections = {name: write_up(figures) for name, figures in found.evals.items()}
+    lead = [*_verdict(found), *_measures(found, baseline)]
+    if found.gate:
+        rows = [[file.path, file.role or "", file.sha256 or "-"] for file in found.gate["files"]]
+        lead.append(TitledTable("Files", ["file", "role", "sha256"], rows))
+    return render_tables("Evaluation report", lead, sections)
+
+
+def _measures(found: EvalReport, baseline: str | None) -> list[TitledTable]:
+    if found.gate and found.gate["measures"]:
+        return [limits_table(found.gate["measures"])]
+    return [summary_table(found.measures, baseline)] if found.measures else []
+
+
+def _verdict(found: EvalReport) -> list[TitledTable]:
+    notes = [f"{one.code} ({one.effect}) on {one.subject}: {one.message}" for one in found.findings]
+    if found.gate is None:
+        return [TitledTable("Faults in the inputs", notes=notes)] if notes else []
+    gate, candidate = found.gate, found.gate["candidate"]
+    commit = (candidate.commit or "none")[:12] + (" with uncommitted edits" if candidate.dirty else "")
+    row = [gate["verdict"], gate["name"], commit, gate["evaluated_at"]]
+    return [TitledTable("Verdict", ["verdict", "gate", "commit", "judged at"], [row], notes)]

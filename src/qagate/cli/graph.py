@@ -7,7 +7,7 @@ import typer
 from qagate.cli import console, flags
 from qagate.commands.explain import load_decision
 from qagate.render import graph as render
-from qagate.views.graph import project
+from qagate.views.graph import graph_of
 
 app = flags.new_app()
 _NODE = "A node, as type:name, or its bare name."
@@ -25,7 +25,7 @@ def node(
     shown_as: flags.Format = "text",
 ) -> None:
     """Show a node, its source and its edges."""
-    whole = project(load_decision(decision_file))
+    whole = graph_of(load_decision(decision_file))
     found = whole.node(name)
     if shown_as == "json":
         console.emit_json({"node": found, "edges": [*whole.edges_to(found), *whole.edges_from(found)]})
@@ -41,7 +41,7 @@ def path(
     shown_as: flags.Format = "text",
 ) -> None:
     """Show the shortest path along the edges."""
-    route = project(load_decision(decision_file)).path(start, end)
+    route = graph_of(load_decision(decision_file)).path(start, end)
     if shown_as == "json":
         console.emit_json(route)
     else:
@@ -57,7 +57,7 @@ def export(
     ] = "json",
 ) -> None:
     """Print the whole graph."""
-    whole = project(load_decision(decision_file))
+    whole = graph_of(load_decision(decision_file))
     if shown_as == "json":
         console.emit_json(whole)
     else:

@@ -15,7 +15,7 @@ from qagate.world.candidate import CandidateFiles
 
 
 def spec_of(project: Project, item: ChecklistItem) -> ObligationSpec:
-    """The decision that the item came from knows a scenario only by its redacted id."""
+    """The item's obligation. A canary in its scenario's id was redacted in the decision that it came from."""
     scenarios, canaries = project.setup.catalog.scenarios, project.setup.policy.canaries
     scenario = scenarios.get(item.scenario.casefold()) or next(
         one for one in scenarios.values() if redact(one.id, canaries) == item.scenario
@@ -52,6 +52,6 @@ def blank_sheet(project: Project, decision: Decision, items: Iterable[ChecklistI
 
 
 def _phrases(asked: SignoffNeeds) -> list[str]:
-    """Of what no empty cell asks for by itself."""
+    """What a pass needs beyond the facts, which have empty cells to fill in."""
     artifacts = ("an artifact" + ("" if glob == "*" else f" named like {glob}") for glob in asked.artifacts)
     return [*(["a reviewer"] if asked.reviewer else []), *artifacts, *asked.expectations]

@@ -7,12 +7,9 @@ from typing import NamedTuple
 from typing_extensions import TypedDict
 
 from qagate.adapters.document import Opener, open_plainly
-from qagate.checks.evals.lines import ROWS_SHOWN, report_lines
 from qagate.checks.evals.records import Trial, Usage
 from qagate.checks.evals.report import report
-from qagate.checks.evals.tables import write_up
-from qagate.checks.measures.sections import limits_table
-from qagate.checks.measures.summaries import summaries, summary_table
+from qagate.checks.measures.summaries import summaries
 from qagate.commands.verify import verify
 from qagate.engine.rules.inputs import missing_input, notice_finding
 from qagate.model.codes import is_about
@@ -27,10 +24,7 @@ from qagate.project.canaries import known_or_nearest
 from qagate.project.evidence import gather
 from qagate.project.inputs import read_items
 from qagate.project.opening import Project
-from qagate.render.tables import render_tables
-from qagate.text.lines import Line, spaced
 from qagate.text.redaction import scrubbed
-from qagate.text.tables import TitledTable
 from qagate.world.workspace import Workspace
 
 _NAME_INPUTS = "name a ledger with `trial` records, or a log of Inspect AI, promptfoo, SWE-bench or Harbor"
@@ -56,32 +50,6 @@ class EvalReport(NamedTuple):
     @property
     def all_read(self) -> bool:
         return not any(is_about(one, "input") and one.effect == "block" for one in self.findings)
-
-    def lines(self, baseline: str | None = None) -> list[Line]:
-        verdict, measures = self._verdict() if self.gate else [], self._measures(baseline)
-        return spaced([report_lines(self.evals), *(one.lines(ROWS_SHOWN) for one in (*measures, *verdict))])
-
-    def markdown(self, baseline: str | None = None) -> str:
-        sections = {name: write_up(figures) for name, figures in self.evals.items()}
-        lead = [*self._verdict(), *self._measures(baseline)]
-        if self.gate:
-            rows = [[file.path, file.role or "", file.sha256 or "-"] for file in self.gate["files"]]
-            lead.append(TitledTable("Files", ["file", "role", "sha256"], rows))
-        return render_tables("Evaluation report", lead, sections)
-
-    def _measures(self, baseline: str | None) -> list[TitledTable]:
-        if self.gate and self.gate["measures"]:
-            return [limits_table(self.gate["measures"])]
-        return [summary_table(self.measures, baseline)] if self.measures else []
-
-    def _verdict(self) -> list[TitledTable]:
-        notes = [f"{one.code} ({one.effect}) on {one.subject}: {one.message}" for one in self.findings]
-        if self.gate is None:
-            return [TitledTable("Faults in the inputs", notes=notes)] if notes else []
-        gate, candidate = self.gate, self.gate["candidate"]
-        commit = (candidate.commit or "none")[:12] + (" with uncommitted edits" if candidate.dirty else "")
-        row = [gate["verdict"], gate["name"], commit, gate["evaluated_at"]]
-        return [TitledTable("Verdict", ["verdict", "gate", "commit", "judged at"], [row], notes)]
 
 
 def gate_report(project: Project, name: str | None = None) -> EvalReport:

@@ -192,4 +192,7 @@ class _Importer:
             cause = f"{shown} holds several arms ({some_of(sorted(arms))}), which --arm would make one"
             raise InputError(cause, fix="leave out --arm, and use those names in the policy")
         if labels and not is_labelled:
-            raise InputError(f"{shown} holds no trials to label", fix="import it without --eval and --arm")
+            flags = " and ".join(f"--{name}" for name in labels)
+            raise InputError(
+                f"{shown} holds no record for {flags} to label", fix=f"import it without {flags}"
+            )

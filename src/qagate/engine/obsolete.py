@@ -48,7 +48,7 @@ def _pointless(
 def _stale(runs: list[RunTally], suite: str | None, world: World, freshness: Freshness) -> list[RunTally]:
     """Those that are stale for every scenario.
 
-    The file that shows that of one usually shows it of the older.
+    A file that makes one source stale usually differs in the older ones too, which is cheap to ask git.
     """
     sources = {one: source for one in runs if (source := one.source)}
     waiting, stale = list(dict.fromkeys(sources.values()))[::-1], set[Source]()

@@ -80,7 +80,10 @@ class Past:
 
 
 def _identity(run: PastRun) -> tuple[object, ...]:
-    """Ids that are written by hand repeat. A run on edits is shared under the commit that then took them."""
+    """The same for every copy of a run. An id is not enough, since those that are written by hand repeat.
+
+    The source serves only where there is no time, since `sync` publishes a run on edits under a later commit.
+    """
     return run.id, run.time or run.source, run.shard
 
 

@@ -103,14 +103,17 @@ class Results:
         )
 
     def _find_renewed(self, place: Place) -> tuple[set[int], dict[int, list[set[str | None]]]]:
-        """The tests with a fresh result; apart, those whose result is stale for some scenarios, with them."""
+        """The digests of the tests that have a result which is fresh for every scenario.
+
+        Then, for each other test that has a fresh result, the scenarios for which each such result is stale.
+        """
         wholly: set[int] = set()
         partly: dict[int, list[set[str | None]]] = defaultdict(list)
         for group in self._renewing[place]:
             if self.is_stale(group) or self.overall(group).no_provenance:
                 continue
-            # Growing old, a pass stops replacing where it is seen itself, and so shows as stale. Elsewhere
-            # what it replaced stays forgotten, or a waiver for that could hide a worse state.
+            # Once a pass has aged, it replaces nothing for its own scenarios, which then show as stale. For
+            # other scenarios it still does, or a waiver for the old result could hide a worse state.
             views: Sequence[str | None] = (
                 group.scenarios if self.is_current(group) else [None, *group.scenarios]
             )

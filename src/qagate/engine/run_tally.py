@@ -30,8 +30,9 @@ class RunTally:
     # Whether it has any record but the one result that stands for its exit status.
     saw_tests: bool = False
     has_failure: bool = False
-    # Whether all that it holds is plain records, and those of them that have not been read.
+    # Whether each of its records is plain, so that none matters once the run is stale.
     is_plain: bool = True
+    # Its records that have been counted, and not yet read.
     folded: list[FoldedResults] = field(default_factory=list)
     void: tuple[Void, Location] | None = None
     # The rest is set by `classify`. These are the words that make it partial.

@@ -108,7 +108,7 @@ class Runs:
         while waiting:
             run, start = waiting.pop()
             for earlier in self._retries.get(run, ()):
-                # Of two starts, one is not the run itself, so more would tell nothing.
+                # It is enough to know of one start that is not the run itself, and of any two, one is.
                 if start not in (starts := reached_from[earlier]) and len(starts) < 2:
                     starts.add(start)
                     waiting.append((earlier, start))

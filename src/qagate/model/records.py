@@ -169,7 +169,7 @@ class CheckRecord(Record):
 
     @property
     def is_plain(self) -> bool:
-        """As a result's."""
+        """Whether it is stale whenever its run is, and need not be read then."""
         return self.lapses and self.run is not None and self.commit == self.run.commit
 
     def as_past(self) -> PastRecord:

@@ -1,1 +1,1 @@
-"""Text and names: secrets, globs, words, source patterns, and lines for a terminal."""
+"""Text and names: secrets, globs, words, source patterns, runners' command lines, and terminal lines."""

@@ -67,7 +67,7 @@ def find_runner(words: Sequence[str]) -> RunnerCall | None:
 
 
 def _takes_a_value(before: Sequence[str]) -> bool:
-    """Whether the last of these words does. `-u` does for `env`, and not for Python."""
+    """Whether the last of these words is a flag with a value. `-u` has one for `env`, and not for Python."""
     if before[-1] != "-u":
         return before[-1] in _TAKES_A_VALUE
     return [name for name in map(program, before) if _LAUNCHER.fullmatch(name)][-1:] == ["env"]

@@ -12,7 +12,7 @@ from qagate.model.errors import InputError, nearest
 from qagate.model.finding import Finding
 from qagate.model.graph import Graph, Node
 from qagate.text.test_ids import spellings
-from qagate.views.graph import finding_ids, project
+from qagate.views.graph import finding_ids, graph_of
 
 # These come after obligations along the edges, so what they explain lies behind them.
 _PROOF = ("Test", "Execution", "Evidence")
@@ -37,7 +37,7 @@ def select(decision: Decision, subject: str | None) -> Explained:
         return named
     if gone := gone_test(decision, subject):
         return Explained([], list(dict.fromkeys([*named.findings, *gone.findings])))
-    graph = project(decision)
+    graph = graph_of(decision)
     nodes = graph.matches(subject)
     if not nodes and (checks := checks_named(decision, subject)):
         return Explained([], list(dict.fromkeys([*named.findings, *_findings_of_sole(decision, checks)])))

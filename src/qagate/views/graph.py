@@ -21,7 +21,7 @@ _SUBJECTS: dict[Subject | None, tuple[NodeType, ...]] = {
 }
 
 
-def project(decision: Decision) -> Graph:
+def graph_of(decision: Decision) -> Graph:
     return _Projection(decision).graph()
 
 

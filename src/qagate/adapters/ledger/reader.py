@@ -20,7 +20,7 @@ from qagate.model.values import SPELLINGS
 manifest = Manifest(
     name="ledger",
     version="1",
-    tells=("results", "runs and exit codes", "the source tested", "manual results", "trials and measures"),
+    tells=("results", "runs and exit codes", "the source tested", "manual results", "records for checks"),
     needs="one JSON object a line, as `qagate run` writes",
     is_report=False,
 )

@@ -47,7 +47,8 @@ def recognises(head: str) -> bool:
 def read(document: Document) -> Iterator[Item]:
     report = Report(document, "filename")
     # Older versions write one iteration, with no list around it.
-    for entry in report.value if isinstance(report.value, list) else [report.value]:
+    entries = report.value if isinstance(report.value, list) else [report.value]
+    for entry in entries:
         iteration, failures = checked(entry, dict, "an iteration"), 0
         for request in children(iteration, "results", required=True):
             file = text(child(request, "test"), "filename")

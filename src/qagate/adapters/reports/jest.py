@@ -47,7 +47,8 @@ def read(document: Document) -> Iterator[Item]:
     report = Report(document, "title")
     root, failures = report.root, 0
     files = children(root, "testResults", required=True)
-    for item in _told_apart(report, files) if document.rules > 1 else _as_listed(report, files):
+    items = _told_apart(report, files) if document.rules >= 2 else _as_listed(report, files)
+    for item in items:
         failures += isinstance(item, Result) and item.status == "failed"
         yield item
     if root.get("wasInterrupted"):

@@ -94,6 +94,7 @@ def _context(test: Json) -> Iterator[tuple[str, object]]:
         context = orjson.loads(test.get("context") or "null")
     except orjson.JSONDecodeError:
         return
-    for entry in context if isinstance(context, list) else [context]:
+    entries = context if isinstance(context, list) else [context]
+    for entry in entries:
         if isinstance(entry, dict):
             yield str(entry.get("title")), entry.get("value")

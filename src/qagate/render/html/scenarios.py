@@ -21,7 +21,7 @@ class Chip(NamedTuple):
 
     number: int
     id: str
-    # Case-folded, as in `Row.cells`.
+    # Case-folded, as in `ScenarioRow.cells`.
     column: str
     level: str
     cell: str
