@@ -72,7 +72,7 @@ def run(project: Project, options: RunOptions) -> RunOutcome:
     return _run(project, options)[0]
 
 
-class Invocation(NamedTuple):
+class RunCommand(NamedTuple):
     """What a run starts, and where."""
 
     words: Sequence[str]
@@ -85,7 +85,7 @@ class Invocation(NamedTuple):
 
 
 def _run(project: Project, options: RunOptions) -> tuple[RunOutcome, Exit]:
-    suite, command = _suite(project, options), invocation_of(project, options)
+    suite, command = _suite(project, options), command_to_run(project, options)
     spec = _spec(project, options, command)
     if not options.reports:
         clear_own_reports(spec.reports, project.workspace)
@@ -121,7 +121,7 @@ def _env(project: Project, options: RunOptions) -> dict[str, str]:
     return {"os": this_os(), **_suite(project, options).env, **options.env}
 
 
-def invocation_of(project: Project, options: RunOptions) -> Invocation:
+def command_to_run(project: Project, options: RunOptions) -> RunCommand:
     words, folder, from_policy = options.command, project.workspace.cwd, None
     if not words or words[0].startswith("-"):
         if words and options.suite is None:
@@ -130,7 +130,7 @@ def invocation_of(project: Project, options: RunOptions) -> Invocation:
         own = filled(suite_command(project, options.suite), _env(project, options), options.shard)
         words, folder, from_policy = (*own, *words), project.folder, shlex.join(own)
     line = command_in(project, folder, shlex.join(words))
-    return Invocation(words, folder, line, from_policy, env_flags_for(words))
+    return RunCommand(words, folder, line, from_policy, env_flags_for(words))
 
 
 def stated_line(project: Project, options: RunOptions) -> str | None:
@@ -139,7 +139,7 @@ def stated_line(project: Project, options: RunOptions) -> str | None:
     return None if own is None else command_line.suite_line(own, _env(project, options), options.shard)
 
 
-def _slips(project: Project, options: RunOptions, command: Invocation, asked: Asked) -> Slips | None:
+def _slips(project: Project, options: RunOptions, command: RunCommand, asked: Asked) -> Slips | None:
     call = find_runner(command.words)
     if call is None:
         return None
@@ -148,7 +148,7 @@ def _slips(project: Project, options: RunOptions, command: Invocation, asked: As
     return Slips(call, loose_words(own), is_narrowed, command.folder / asked.report if asked.report else None)
 
 
-def _spec(project: Project, options: RunOptions, command: Invocation) -> RunSpec:
+def _spec(project: Project, options: RunOptions, command: RunCommand) -> RunSpec:
     suite = _suite(project, options)
 
     def patterns(own: Sequence[str], key: str) -> Sequence[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from qagate.capture import runs
 from qagate.capture.destination import RunOutcome, chosen_ledger
 from qagate.capture.ledger import Row
-from qagate.commands.run import RunOptions, invocation_of, stated_line, suite_command
+from qagate.commands.run import RunOptions, command_to_run, stated_line, suite_command
 from qagate.model.errors import InputError
 from qagate.project.opening import Project
 from qagate.text.secrets import redact
@@ -62,7 +62,7 @@ def _has_failed(end: Row) -> bool:
 
 
 def _if_partial(project: Project, options: RunOptions) -> Iterator[str]:
-    command, own = invocation_of(project, options), stated_line(project, options)
+    command, own = command_to_run(project, options), stated_line(project, options)
     words = own and narrowing(command.line, command.env_flags, own, is_shard=options.shard is not None)
     words = redact(words or "", project.setup.policy.canaries)
     if words and options.is_retry:
