@@ -200,7 +200,6 @@ def scenario(**keys):
         pytest.param("c.yaml", BLOCK, link(covers=("a\\b",)), "backslash", id="bad pattern"),
         pytest.param("c.yaml", BLOCK, scenario(id="a-1"), "already defined", id="duplicate id"),
         pytest.param("c.yaml", BLOCK, LINK | scenario(priority="P9"), "not a priority", id="all or nothing"),
-        pytest.param("c.yaml", BLOCK, LINK | WAIVER, "no waivers file", id="no waivers file"),
         pytest.param("c.md", TABLE, RISK, "YAML catalog", id="a table holds no risks"),
         pytest.param("c.md", TABLE, link(covers=("a,b",)), "by hand", id="a cell would split it"),
         pytest.param("c.csv", "ID,Pri\nA-1,P0\n", scenario(title="=1+1"), "formula", id="formula"),
@@ -217,6 +216,13 @@ def test_a_bad_draft_changes_nothing(folder, name, catalog, parts, cause):
     with pytest.raises(InputError, match=cause):
         confirmed(folder, name, catalog, parts)
     assert folder.text(name) == catalog
+
+
+def test_a_waivers_file_that_the_policy_does_not_name_is_left_alone(folder):
+    folder.put({"waivers.yaml": "# Not qagate's\n"})
+    with pytest.raises(InputError, match="names no waivers file"):
+        confirmed(folder, "c.yaml", BLOCK, LINK | WAIVER)
+    assert (folder.text("c.yaml"), folder.text("waivers.yaml")) == (BLOCK, "# Not qagate's\n")
 
 
 @pytest.mark.parametrize(
