@@ -313,7 +313,8 @@ def test_the_command_line(gated):
         ("yarn jest --outputFile own.json", "yarn jest --outputFile own.json --json"),
         (
             "pnpm exec vitest --reporter dot",
-            "pnpm exec vitest --reporter dot --run --reporter=json --outputFile.json=TMP/vitest.json",
+            "pnpm exec vitest --reporter dot --run --reporter=json "
+            "--reporter=TMP/vitest_reporter.mjs --outputFile.json=TMP/vitest.json",
         ),
         ("npx playwright test --reporter=html", "npx playwright test --reporter=html --reporter=html,json"),
         ("env A=1 go test ./... -args -x", "env A=1 go test -json -count=1 ./... -args -x"),

@@ -29,7 +29,7 @@ EVIDENCE = {
     "agent-eval": ["run eval"],
     "audit-logs": ["run --log logs/*.jsonl -- python agent.py"],
     "ci": ["run --ledger evidence/job.jsonl -- python -c pass"],
-    "sign-off": ["record TILL-02 --status passed --env till=counter --reviewer qa-lead --fact firmware=4.2"],
+    "sign-off": ["record TILL-02 --status passed --env till=counter --by qa --reviewer qa-lead"],
     "two-hosts": [
         "run unit --env host=wasm",
         "record STOP-01 --status passed --level ui --env host=wasm --by qa --reviewer qa-lead",

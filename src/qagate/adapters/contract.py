@@ -9,21 +9,21 @@ from typing import Any, get_args
 from qagate.adapters.base import Manifest
 from qagate.adapters.ledger.types import row_type
 from qagate.checks.registry import KIND_OF_RECORD
-from qagate.model.records import Batch, Notice, Result, ledger_type
+from qagate.model.records import Batch, Notice, Result
 from qagate.model.values import LAST_SECOND, Scalar, Status
 
-Predicate = Callable[[Any], bool]
+FieldTest = Callable[[Any], bool]
 
 # With these a result would say what source it tested, or that a person stands behind it.
 _PROVENANCE = ("run", "commit", "dirty", "by", "reviewer", "artifacts", "attachments", "tree")
 _CODES = ("evidence-unreadable", "evidence-invalid", "run-incomplete", "run-failed", "result-cached")
 
 
-def is_a(kind: Any) -> Predicate:
+def is_a(kind: Any) -> FieldTest:
     return lambda value: isinstance(value, kind)
 
 
-def optional(check: Predicate) -> Predicate:
+def optional(check: FieldTest) -> FieldTest:
     return lambda value: value is None or check(value)
 
 
@@ -31,7 +31,7 @@ def _texts(value: object) -> bool:
     return isinstance(value, tuple) and all(isinstance(entry, str) for entry in value)
 
 
-def is_mapping(kind: Any) -> Predicate:
+def is_mapping(kind: Any) -> FieldTest:
     return lambda value: (
         isinstance(value, Mapping)
         and all(isinstance(key, str) and isinstance(entry, kind) for key, entry in value.items())
@@ -46,7 +46,7 @@ def _time(value: Any) -> bool:
     return is_amount(value) and value <= LAST_SECOND
 
 
-_FIELDS: dict[str, Predicate] = {
+_FIELDS: dict[str, FieldTest] = {
     **dict.fromkeys(("test", "former_id", "level", "message", "reason", "fix"), is_a(str | None)),
     **dict.fromkeys(("scenarios", "tags", "titles", "defects"), _texts),
     "line": is_a(int | None),
@@ -56,7 +56,7 @@ _FIELDS: dict[str, Predicate] = {
     "facts": is_mapping(Scalar),
     "code": _CODES.__contains__,
 }
-_OWN_FIELDS: dict[type, dict[str, Predicate]] = {
+_OWN_FIELDS: dict[type, dict[str, FieldTest]] = {
     Result: {"status": get_args(Status).__contains__},
     Notice: {"message": is_a(str)},
 }
@@ -91,8 +91,8 @@ def item_fault(item: Any) -> str | None:
     return _result_fault(item) if type(item) is Result else None
 
 
-def _own_fields(record_class: type) -> Mapping[str, Predicate] | None:
-    name = ledger_type(record_class)
+def _own_fields(record_class: type) -> Mapping[str, FieldTest] | None:
+    name = record_class.__name__.lower()
     if name in KIND_OF_RECORD and (found := row_type(name)).build is record_class:
         return found.field_tests
     return _OWN_FIELDS.get(record_class)
