@@ -37,7 +37,10 @@ def test_only_a_third_party_library_is_imported_inside_a_function():
 
 def test_each_class_name_has_one_meaning():
     names = Counter(
-        node.name for tree in MODULES.values() for node in tree.body if isinstance(node, ast.ClassDef)
+        node.name.lstrip("_")
+        for tree in MODULES.values()
+        for node in tree.body
+        if isinstance(node, ast.ClassDef)
     )
     assert [name for name, count in names.items() if count > 1] == []
 

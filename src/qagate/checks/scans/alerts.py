@@ -21,7 +21,7 @@ _ABSOLUTE = re.compile(r"/|[A-Za-z][A-Za-z0-9+.-]*:/")
 _NOTHING: Json = {}
 
 
-class _Rule(NamedTuple):
+class _SarifRule(NamedTuple):
     id: str
     described: Described
     # By its `security-severity`, and by the level that its results have unless they state one.
@@ -62,7 +62,7 @@ class AlertReader:
             words = message_text(message, rule.described)
         return Alert(rule.id, severity, *self._place(result), words)
 
-    def _rule_of(self, result: Json) -> _Rule:
+    def _rule_of(self, result: Json) -> _SarifRule:
         name, index = result.get("ruleId"), result.get("ruleIndex")
         invocation = (result.get("provenance") or _NOTHING).get("invocationIndex")
         if not (own := result.get("rule")):
@@ -74,10 +74,10 @@ class AlertReader:
 
     def _find_rule(
         self, name: object, index: object, invocation: object, guid: object = None, component: Any = ()
-    ) -> _Rule:
+    ) -> _SarifRule:
         reference = {"id": name, "index": index, "guid": guid, "toolComponent": dict(component)}
         described = self._descriptors.find(reference)
-        return _Rule(
+        return _SarifRule(
             text(reference, "id") or text(described.descriptor, "id") or "(no rule)",
             described,
             _by_score(described.descriptor),

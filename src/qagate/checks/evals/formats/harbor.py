@@ -50,7 +50,7 @@ _RETRY = re.compile(r"Trial (.+) failed with exception (.+)\. Retrying in ")
 _SECRET_NAME = re.compile(r"key|secret|password|auth|credential|url|base|token(?!s)", re.IGNORECASE)
 
 
-class _Job(TypedDict, total=False):
+class _HarborJob(TypedDict, total=False):
     n_total_trials: Required[int]
     finished_at: str | None
     stats: Required[dict[str, Any]]
@@ -66,20 +66,20 @@ class _Rewards(TypedDict, total=False):
     rewards: dict[str, float | None] | None
 
 
-class _Step(TypedDict, total=False):
+class _HarborStep(TypedDict, total=False):
     agent_result: dict[str, Any] | None
     verifier_result: _Rewards | None
     exception_info: dict[str, Any] | None
 
 
-class _Result(_Step, total=False):
+class _HarborResult(_HarborStep, total=False):
     task_name: Required[str]
     source: str | None
     config: _Config
     agent_info: Required[dict[str, Any]]
     started_at: str | None
     finished_at: str | None
-    step_results: list[_Step] | None
+    step_results: list[_HarborStep] | None
     reward_valid: bool
 
 
@@ -98,7 +98,7 @@ def read(document: Document) -> Iterator[Item]:
     top = document.path
     if not top.is_dir():
         raise Unreadable("it is only the summary of a Harbor job", fix="give the job's whole folder")
-    job = _file(_Job, top / _RESULT, "a Harbor job's result")
+    job = _file(_HarborJob, top / _RESULT, "a Harbor job's result")
     folders = sorted({path.parent for name in (_RESULT, _CONFIG) for path in top.glob(f"*/{name}")})
     ended = [_ended(folder) for folder in folders if (folder / _RESULT).exists()]
     cut_off = list(_cut_off([folder for folder in folders if not (folder / _RESULT).exists()], ended))
@@ -121,9 +121,9 @@ def _file(shape: type[T], path: Path, what: str) -> T:
 
 
 def _ended(folder: Path) -> _TrialFolder:
-    result = _file(_Result, folder / _RESULT, "a Harbor trial's result")
+    result = _file(_HarborResult, folder / _RESULT, "a Harbor trial's result")
     config, agent = result.get("config") or _Config(task={}), result["agent_info"]
-    steps: list[_Step] = [result, *(result.get("step_results") or ())]
+    steps: list[_HarborStep] = [result, *(result.get("step_results") or ())]
     faults = [str(info.get("exception_type")) for step in steps if (info := step.get("exception_info"))]
     spent = [context for step in steps if (context := step.get("agent_result"))]
     # A trial of several steps states what was spent on each, and not on the whole.
@@ -167,7 +167,7 @@ def _planned(config: _Config, source: object, agent: object, model: object, task
     )
 
 
-def _status(result: _Result, faults: list[str]) -> TrialStatus:
+def _status(result: _HarborResult, faults: list[str]) -> TrialStatus:
     rewards = (result.get("verifier_result") or {}).get("rewards") or {}
     # Beside the one called `reward`, a verifier may report any other figure.
     marks = [rewards["reward"]] if "reward" in rewards else [*rewards.values()]

@@ -30,7 +30,7 @@ _SUMMARY = r'\s*\{[^{]*"results"\s*:\s*\{\s*"version"\s*:\s*\d+\s*,\s*"timestamp
 _ERROR = 2
 
 
-class _Usage(TypedDict, total=False):
+class _TokenUsage(TypedDict, total=False):
     prompt: Any
     completion: Any
     total: Any
@@ -39,11 +39,11 @@ class _Usage(TypedDict, total=False):
 
 
 class _Response(TypedDict, total=False):
-    tokenUsage: _Usage | None
+    tokenUsage: _TokenUsage | None
     finishReason: Any
 
 
-class _Row(TypedDict, total=False):
+class _PromptfooRow(TypedDict, total=False):
     success: Required[bool]
     testIdx: Required[int]
     promptIdx: Required[int]
@@ -59,14 +59,14 @@ class _Row(TypedDict, total=False):
     latencyMs: Any
 
 
-class _Summary(TypedDict, total=False):
-    results: Required[list[_Row]]
+class _PromptfooSummary(TypedDict, total=False):
+    results: Required[list[_PromptfooRow]]
     timestamp: Any
     stats: dict[str, Any]
 
 
 class _OutputFile(TypedDict, total=False):
-    results: Required[_Summary]
+    results: Required[_PromptfooSummary]
     config: dict[str, Any]
 
 
@@ -92,14 +92,14 @@ def read(document: Document) -> Iterator[Item]:
         yield Notice("run-incomplete", cause)
 
 
-def _row(text: bytes, line: int) -> _Row:
+def _row(text: bytes, line: int) -> _PromptfooRow:
     try:
-        return shaped(_Row, parse_json(text), "a row of promptfoo's output", line)
+        return shaped(_PromptfooRow, parse_json(text), "a row of promptfoo's output", line)
     except orjson.JSONDecodeError as error:
         raise Unreadable(f"the line is not JSON: {error.msg}", line) from None
 
 
-def _trials(rows: list[tuple[int | None, _Row]], name: str, time: float | None) -> Iterator[Trial]:
+def _trials(rows: list[tuple[int | None, _PromptfooRow]], name: str, time: float | None) -> Iterator[Trial]:
     slots = _slots({row["testIdx"]: row for _, row in rows})
     for line, row in rows:
         provider, response = row["provider"], row.get("response") or {}
@@ -124,7 +124,7 @@ def _trials(rows: list[tuple[int | None, _Row]], name: str, time: float | None) 
         )
 
 
-def _slots(rows: dict[int, _Row]) -> dict[int, tuple[str, int]]:
+def _slots(rows: dict[int, _PromptfooRow]) -> dict[int, tuple[str, int]]:
     """The task and trial number of each `testIdx`.
 
     `--repeat` gives each repeat an index of its own. As tasks, they would narrow every interval.
@@ -144,7 +144,7 @@ def _slots(rows: dict[int, _Row]) -> dict[int, tuple[str, int]]:
     return slots
 
 
-def _case(row: _Row) -> bytes:
+def _case(row: _PromptfooRow) -> bytes:
     case = {key: value for key, value in row.get("testCase", {}).items() if key != "metadata"}
     try:
         return orjson.dumps(case or row.get("vars") or row["testIdx"], option=orjson.OPT_SORT_KEYS)
@@ -152,7 +152,7 @@ def _case(row: _Row) -> bytes:
         raise Unreadable("a test case is nested too deeply") from None
 
 
-def _status(row: _Row) -> TrialStatus:
+def _status(row: _PromptfooRow) -> TrialStatus:
     reason = row.get("failureReason")
     # Before there were reasons, an error showed only in not having been graded.
     if reason == _ERROR or (not reason and row.get("error") and not row.get("gradingResult")):
@@ -160,7 +160,7 @@ def _status(row: _Row) -> TrialStatus:
     return "passed" if row["success"] and not reason else "failed"
 
 
-def _tokens(usage: _Usage) -> Tokens | None:
+def _tokens(usage: _TokenUsage) -> Tokens | None:
     """An answer from promptfoo's own cache has no `prompt` or `completion`, so its usage is unknown."""
     sent, received = whole(usage.get("prompt")), whole(usage.get("completion"))
     if sent:

@@ -22,7 +22,7 @@ manifest = Manifest(
 )
 
 
-class _Report(TypedDict, total=False):
+class _SweBenchReport(TypedDict, total=False):
     total_instances: Required[int]
     resolved_ids: Required[list[str]]
     unresolved_ids: Required[list[str]]
@@ -37,7 +37,7 @@ def recognises(head: str) -> bool:
 
 
 def read(document: Document) -> Iterator[Item]:
-    report = shaped(_Report, document.json(), "a SWE-bench report")
+    report = shaped(_SweBenchReport, document.json(), "a SWE-bench report")
     statuses = _statuses(report)
     # Only the file's name tells the model. A model's name may hold dots.
     model = label(document.path.name.partition(".json")[0].rsplit(".", 1)[0]) or "swe-bench"
@@ -48,7 +48,7 @@ def read(document: Document) -> Iterator[Item]:
         yield Notice("run-incomplete", f"the report counts {total}, but lists {len(statuses):,}")
 
 
-def _statuses(report: _Report) -> dict[str, TrialStatus]:
+def _statuses(report: _SweBenchReport) -> dict[str, TrialStatus]:
     # An instance in two lists takes the later. One with no prediction stays in the denominator.
     lists: dict[TrialStatus, list[str]] = {
         "passed": report["resolved_ids"],

@@ -28,17 +28,17 @@ _OTHER_TYPES = (
 
 
 @dataclass(slots=True)
-class _Turn:
+class _ClaudeTurn:
     name: str
     # Its end as it would be if nothing more came.
     end: Event | None = None
     calls: set[str] = field(default_factory=set)
 
 
-class _Transcript(ClaudeTranslator):
+class _ClaudeTranscript(ClaudeTranslator):
     def __init__(self) -> None:
         super().__init__()
-        self._turns: dict[str, _Turn] = {}
+        self._turns: dict[str, _ClaudeTurn] = {}
         self._seen: set[int] = set()
         self._copied_calls: set[str] = set()
 
@@ -88,7 +88,7 @@ class _Transcript(ClaudeTranslator):
     def _next_turn(self) -> Iterator[Event]:
         if (last := self._turns.get(self.stream)) and last.end:
             yield last.end
-        turn = self._turns[self.stream] = _Turn(str(int(last.name) + 1 if last else 1))
+        turn = self._turns[self.stream] = _ClaudeTurn(str(int(last.name) + 1 if last else 1))
         yield self.event("turn_start", turn=turn.name)
 
     def _reply(self, message: Row) -> Iterator[Event]:
@@ -117,6 +117,6 @@ ADAPTER = LogAdapter(
     ),
     SHOWN | {"time"},
     _claims,
-    read_with(_Transcript),
+    read_with(_ClaudeTranscript),
     local_ids=("turn",),
 )

@@ -34,7 +34,7 @@ _Key = tuple[str, str]
 
 
 @dataclass(slots=True)
-class _Span:
+class _OtlpSpan:
     line: int
     name: str
     parent: _Key
@@ -50,7 +50,7 @@ class _Span:
 class _Otlp(Translator):
     def __init__(self) -> None:
         super().__init__()
-        self._spans: dict[_Key, _Span] = {}
+        self._spans: dict[_Key, _OtlpSpan] = {}
         self._conversations: dict[str, str] = {}
 
     def translate(self, row: Row) -> list[Event]:
@@ -74,7 +74,7 @@ class _Otlp(Translator):
         name = optional_label(span.get("name"))
         is_call = attributes.get("gen_ai.operation.name") == "execute_tool"
         # A span that was exported twice is still one span.
-        self._spans[trace, own] = _Span(
+        self._spans[trace, own] = _OtlpSpan(
             line=self.line,
             name=name,
             parent=(trace, optional_label(_first(span, "parentSpanId", "parent_span_id"))),
@@ -106,7 +106,7 @@ class _Otlp(Translator):
         repeating = {span.parent for span, parent in parents if parent and parent.call == span.call}
         return {key for key in above_usage if not self._spans[key].call} | repeating
 
-    def _events(self, key: _Key, span: _Span, wraps: bool) -> Iterator[tuple[int, Event]]:
+    def _events(self, key: _Key, span: _OtlpSpan, wraps: bool) -> Iterator[tuple[int, Event]]:
         attributes, status = span.attributes, "error" if span.failed else "ok"
         self.line, self.row, self.stream = span.line, attributes, self._conversations.get(key[0], key[0])
         parent, operation = self._spans.get(span.parent), attributes.get("gen_ai.operation.name")
