@@ -1,11 +1,13 @@
 """Names that lead nowhere, which are usually typing mistakes."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
 from qagate.engine.case import Case
 from qagate.engine.group import Group
+from qagate.engine.wording import run_gate
 from qagate.model.catalog import Scenario
 from qagate.model.errors import nearest
 from qagate.model.finding import Finding
@@ -132,8 +134,14 @@ def unknown_facts(case: Case) -> Iterator[Finding]:
                 f"so --fact {name}={asked[name]} picks nothing",
                 fix=nearest(name, sorted(known))
                 if known
-                else f"record it, as with `qagate run --fact {name}=VALUE`",
+                else f"record it, as with `{_run_with_fact(case, name, asked[name])}`",
             )
+
+
+def _run_with_fact(case: Case, name: str, value: str) -> str:
+    flag = f"--fact {shlex.quote(f'{name}={value}')}"
+    command = run_gate(case)
+    return f"{command} {flag}" if command else f"qagate run {flag} -- COMMAND"
 
 
 def _idle_globs(case: Case) -> Iterator[tuple[Scenario, str]]:

@@ -70,7 +70,8 @@ def cached_results(case: Case) -> Iterator[Finding]:
         finding = notice_finding(
             tally.input.path, Notice("result-cached", message, tally.run.line), case.canaries
         )
-        yield replace(finding, subject=tally.suite or tally.run.id)
+        fix = f"give `go test` the flag -count=1, then {_again(case, tally)}"
+        yield replace(finding, subject=tally.suite or tally.run.id, fix=fix)
 
 
 def incomplete_paths(case: Case) -> Iterator[Finding]:

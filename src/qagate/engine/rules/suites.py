@@ -15,6 +15,8 @@ from qagate.text.redaction import excerpt
 from qagate.text.selection import variables_behind
 
 _COMMAND_CHARS = 200
+_ANY_TEST = "get a test to run and pass"
+_MORE_TESTS = "get more tests to run, or lower its `min_tests`"
 
 
 def missing_suites(case: Case) -> Iterator[Finding]:
@@ -26,6 +28,8 @@ def missing_suites(case: Case) -> Iterator[Finding]:
                 where = place_text(None, cell)
                 again = run_command(case, (name,), cell) or f"run `{name}`{where}, and pass on its report"
                 why, fix = _why_not(case, name, again)
+                if _has_run_short(case, name, cell):
+                    fix = f"{_MORE_TESTS if found else _ANY_TEST}, then {again}"
                 yield Finding(
                     code="suite-missing",
                     subject=name + (f"[{pairs_text(cell)}]" if cell else ""),
@@ -101,6 +105,21 @@ def _why_not(case: Case, suite: str, again: str) -> tuple[str, str]:
             fix = f"unset {' and '.join(names)}, and then: {again}" if names else again
             return f"; run {tally.run.id} is partial, since it was narrowed by `{tally.narrowed}`", fix
     return "", again
+
+
+def _has_run_short(case: Case, suite: str, cell: Pairs) -> bool:
+    """Whether its command has succeeded in this cell, so that a second run would find no more tests."""
+    runs = case.results.runs
+    return any(
+        one.suite == suite
+        and one.has_suite_command
+        and one.is_complete
+        and not (one.void or one.run.shard or any(end.exit_code for end in one.ends))
+        and set(cell) <= set(one.place[1])
+        and runs.is_fresh(one)
+        and not (runs.validity(one).aged or runs.validity(one).unverified)
+        for one in runs.live
+    )
 
 
 def _cells_answered_by_checks(case: Case, suite: str) -> set[Pairs]:
