@@ -55,14 +55,14 @@ def test_commands_print_what_the_page_shows(page, tmp_path):
 
 @pytest.fixture
 def shop(folder):
-    """A repository with two passing tests and no gate: where the README and the guides begin."""
-    unwanted = shutil.ignore_patterns("qagate.yaml", "README.md", "__pycache__")
-    shutil.copytree(ROOT / "examples/deleted-test", folder.path, dirs_exist_ok=True, ignore=unwanted)
-    folder.git("init", "--quiet", "--initial-branch=main")
-    folder.git("config", "user.name", "tester")
-    folder.git("add", ".")
-    folder.commit()
-    return folder
+    """Two passing tests and no gate, made as the README says: where it and the guides begin."""
+    unwanted = shutil.ignore_patterns("__pycache__", "run.jsonl")
+    shutil.copytree(ROOT / "examples/deleted-test", folder.path / "examples/deleted-test", ignore=unwanted)
+    made = folder.sh("sh", "-c", blocks("README.md", "sh")[0].splitlines()[-1])
+    assert made.returncode == 0, made.stderr
+    shop = Sandbox(folder.path.parent / "shop")
+    shop.git("config", "user.name", "tester")
+    return shop
 
 
 def test_the_readme_catches_a_deleted_test(shop):
