@@ -11,11 +11,13 @@ from harness import codes
 
 THEN = "b" * 40
 SPENT = {"tokens": {"input": 90, "output": 10}, "slice": "s", "labels": {"lang": "go"}}
+SPENT["config"] = {"model": "m"}
 ROWS = trials("new", "ppp", **SPENT) + trials("old", "fff", **SPENT) + trials("older", "fff", **SPENT)
 COMMON = {"baseline": "old", "confidence": "none"}
 BETTER, CHEAPER, SAFE = {"min_difference": 0.5}, {"max_token_increase": "-10%"}, {"max_lost": 0}
 ONCE = {"min": {"successes": 1}, "baseline": None}
 STRICT = {"min": {"pass@1": 0.9}}
+SAME, CONSTANT = {"same_config": "model"}, {"constant": "model"}
 
 
 class EarlierPolicy(FakeWorld):
@@ -35,6 +37,14 @@ def after(then, now, rows=ROWS, **options):
     """`then` is the checks by gate."""
     files = lists() | {"same.txt": lists()["tasks.txt"], "other.txt": "x\n"}
     return judge(at(THEN, rows), EarlierPolicy(then), gate={"evals": now}, files=files, **options)
+
+
+def quota(**least):
+    return HALF | {"quota": {"lang": least}}
+
+
+def expected(**models):
+    return HALF | {"expect_config": {arm: {"model": model} for arm, model in models.items()}}
 
 
 def case(name, then, now, words=None):
@@ -66,6 +76,22 @@ def case(name, then, now, words=None):
         case("fewer tries at a success", ONCE | {"trials": "any"}, ONCE),
         case("a label is dropped", HALF | {"by": "lang"}, HALF, "was [lang] and is []"),
         case("slices are dropped", HALF | {"by_slice": True}, HALF, "`by_slice`"),
+        case("controls are dropped", HALF | {"controls": True}, HALF, "`controls` was true and is false"),
+        case("classes are dropped", HALF | {"classify": True}, HALF, "`classify` was true"),
+        case("classes are asked for", HALF, HALF | {"classify": True}),
+        case("a lower quota", quota(go=9), quota(go=3), "`quota.lang.go` was 9 and is 3"),
+        case("a quota is gone", quota(go=3, rust=1), quota(go=3), "`quota.lang.rust` was 1 and is gone"),
+        case("a higher quota", quota(go=1), quota(go=3)),
+        case("a setting may differ", HALF | SAME, HALF, "`same_config` was [model] and is []"),
+        case("it may differ between arms", HALF | SAME, HALF | CONSTANT, "`same_config`"),
+        case("a setting may change", HALF | CONSTANT, HALF, "`constant` was [model] and is []"),
+        case("a constant must now be the same", HALF | CONSTANT, HALF | SAME),
+        case("another setting", expected(new="x"), expected(new="m"), 'new.model` was "x" and is "m"'),
+        case("the baseline's setting is gone", expected(old="x"), HALF, 'old.model` was "x" and is gone'),
+        case("it goes with an idle baseline", expected(old="x"), HALF | {"baseline": None}),
+        case("one more setting", expected(new="m"), expected(new="m", old="m")),
+        case("stopping early at a rate", HALF | {"trials": 3}, HALF, "`trials` was 3 and is 1"),
+        case("stopping early at a success", ONCE | {"trials": 3}, ONCE),
         case("another baseline", SAFE, SAFE | {"baseline": "older"}, "was `old` and is `older`"),
         case("another arm", STRICT | {"arm": "newer"}, HALF, "was 0.9"),
         case("another eval", STRICT | {"name": "f"}, HALF),

@@ -1,11 +1,12 @@
-"""`eval-loosened`: a threshold that is moved once the results are in says nothing about them."""
+"""`eval-loosened`: a check that is eased once the results are in says nothing about them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 
 from qagate.checks.evals.case import EvalCase
 from qagate.checks.evals.records import Trial
+from qagate.checks.evals.rules.settings import setting_text
 from qagate.checks.evals.wording import limit_text, limits_in, set_text
 from qagate.checks.shared.arms import Objection
 from qagate.model.evals import SUCCESSES, EvalCheck, ThresholdSet
@@ -45,22 +46,55 @@ def _at(trials: list[Trial]) -> str:
 
 def _changes(old: EvalCheck, new: EvalCheck) -> Iterator[str]:
     yield from _thresholds(old, new)
+    yield from _protocol(old, new)
+    yield from _settings(old, new)
     if (new.confidence or 0) < (old.confidence or 0):
         yield f"`confidence` was {old.confidence} and is {new.confidence or 'none'}"
     if new.max_errors > old.max_errors:
         yield f"`max_errors` was {old.max_errors} and is {new.max_errors}"
     if not set(old.by) <= set(new.by):
-        yield f"`by` was [{', '.join(old.by)}] and is [{', '.join(new.by)}]"
-    if old.by_slice and not new.by_slice:
-        yield "`by_slice` was true and is false"
+        yield _lists_text("by", old.by, new.by)
     sets = (old.thresholds, *(old.any_of or ()))
     # A rate is no easier to reach with more trials, but a count of successes is.
     has_more_trials = old.trials is not None and (new.trials is None or new.trials > old.trials)
-    if has_more_trials and any(SUCCESSES in one.min for one in sets):
+    # Whoever may stop early can stop at a good rate.
+    has_fewer_trials = (new.trials or 0) < (old.trials or 0)
+    has_rate = any(one.compared or one.min.keys() - {SUCCESSES} for one in sets)
+    if (has_more_trials and any(SUCCESSES in one.min for one in sets)) or (has_fewer_trials and has_rate):
         yield f"`trials` was {old.trials} and is {new.trials or 'any'}"
     is_compared = any(one.compared for one in sets)
     if is_compared and new.baseline not in (None, old.baseline):
         yield f"`baseline` was `{old.baseline}` and is `{new.baseline}`"
+
+
+def _protocol(old: EvalCheck, new: EvalCheck) -> Iterator[str]:
+    for key in ("by_slice", "controls", "classify"):
+        if getattr(old, key) and not getattr(new, key):
+            yield f"`{key}` was true and is false"
+    for label, wanted in old.quota.items():
+        for value, least in wanted.items():
+            if (now := new.quota.get(label, {}).get(value, 0)) < least:
+                yield f"`quota.{label}.{value}` was {least} and is {now or 'gone'}"
+
+
+def _settings(old: EvalCheck, new: EvalCheck) -> Iterator[str]:
+    if not set(old.same_config) <= set(new.same_config):
+        yield _lists_text("same_config", old.same_config, new.same_config)
+    # What is the same in all trials is constant within each arm.
+    if not set(old.constant) <= {*new.constant, *new.same_config}:
+        yield _lists_text("constant", old.constant, new.constant)
+    for then, arm in ((old.arm, new.arm), (old.baseline, new.baseline)):
+        if then is None or arm is None:
+            continue
+        expected = new.expect_config.get(arm, {})
+        for key, wanted in old.expect_config.get(then, {}).items():
+            if expected.get(key) != wanted:
+                now = setting_text(expected[key]) if key in expected else "gone"
+                yield f"`expect_config.{then}.{key}` was {setting_text(wanted)} and is {now}"
+
+
+def _lists_text(key: str, before: Sequence[str], now: Sequence[str]) -> str:
+    return f"`{key}` was [{', '.join(before)}] and is [{', '.join(now)}]"
 
 
 def _thresholds(old: EvalCheck, new: EvalCheck) -> Iterator[str]:

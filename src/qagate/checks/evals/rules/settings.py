@@ -43,6 +43,10 @@ def setting_figures(check: EvalCheck, arm: Arm) -> dict[str, list[str]]:
     return {key: sorted(map(_shown, values))[:_VALUES_KEPT] for key, values in found.items()}
 
 
+def setting_text(wanted: object) -> str:
+    return _shown(json.dumps(wanted, ensure_ascii=False))
+
+
 def _joined(alike: _Alike) -> list[Trial]:
     return [trial for trials in alike for trial in trials]
 
@@ -67,7 +71,7 @@ def _one_value(key: str, alike: _Alike, fault: str) -> Iterator[Objection]:
 def _expected(key: str, wanted: object, alike: _Alike) -> Iterator[Objection]:
     if wrong := [trials for trials in alike if not _is(trials[0].config.get(key), wanted)]:
         found = some_of(sorted({_shown(_setting(trials[0], key)) for trials in wrong}))
-        trials, expected = _joined(wrong), _shown(json.dumps(wanted, ensure_ascii=False))
+        trials, expected = _joined(wrong), setting_text(wanted)
         message = (
             f"`config.{key}` of `{trials[0].arm}` must be {expected}, "
             f"and is {found} in {plural(len(trials), 'trial')}"
