@@ -94,3 +94,41 @@ def test_fresh_is_what_the_engine_says_among_many_stale_runs(job, origin):
         "login of these files",
         "of these files",
     ]
+
+
+def test_a_void_that_is_published_later_follows_a_reused_run(job, origin):
+    job.ran("doubted")
+    job.sync(ci=True)
+    gate = Clone.of(origin)
+    gate.sync(reuses=True)
+    assert gate.verify().passed
+    job.void("doubted")
+    job.sync()
+    assert "void reused  run doubted" in gate.cli("sync", "--reuse", expect=0).stdout
+    assert "suite-missing" in codes(gate.verify())
+    assert not gate.sync(reuses=True).voids_reused
+
+
+def test_a_void_is_not_taken_where_it_would_fall_on_a_later_run_with_that_id(job, origin):
+    job.ran("1", time=ago(hours=1))
+    job.sync(ci=True)
+    gate = Clone.of(origin)
+    gate.sync(reuses=True)
+    gate.ran("1", status="failed")
+    job.void("1")
+    job.sync()
+    synced = gate.sync(reuses=True, pull_only=True)
+    assert (ids(synced.voids_reused), ids(synced.not_reused)) == ([], ["1"])
+
+
+def test_a_void_is_published_even_after_it_was_pruned(job, origin):
+    job.ran("doubted")
+    job.sync(ci=True)
+    job.void("doubted")
+    job.commit({"cart.py": "changed"})
+    job.cli("prune", expect=0)
+    assert "doubted" not in job.text("run.jsonl")
+    assert ids(job.sync().voids_sent) == ["doubted"]
+    gate = Clone.of(origin)
+    gate.sync(reuses=True)
+    assert "suite-missing" in codes(gate.verify())

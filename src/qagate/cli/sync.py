@@ -61,6 +61,7 @@ def _lines(synced: Synced, *, pull_only: bool, reuse: bool) -> Iterator[Line]:
         "void sent": synced.voids_sent,
         "not sent": synced.not_sent,
         "reused": synced.reused,
+        "void reused": synced.voids_reused,
         "not reused": synced.not_reused,
     }
     rows = [

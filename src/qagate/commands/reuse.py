@@ -1,9 +1,9 @@
 """`qagate sync --reuse`: takes into the ledger the runs that CI has published of the candidate's files."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 from qagate.capture import ledger as ledgers
@@ -16,6 +16,7 @@ from qagate.engine.world import source_of
 from qagate.model.records import Batch, Item, Result, Run
 from qagate.model.values import pairs, some_of
 from qagate.project.opening import Project
+from qagate.store.ledger_runs import WrittenLedger
 from qagate.store.outgoing import LeftOut, is_own
 from qagate.world.artifacts import artifact_state
 from qagate.world.candidate import CandidateFiles
@@ -24,16 +25,20 @@ from qagate.world.shared_runs import DamagedRun, Row, SharedRun, SharedStore, le
 
 _FILES_TRIED = 20
 _FULL_ID = 40
+# Marks a run's row in the ledger as taken from the store.
+_MARK = "reused"
 
 
 @dataclass(slots=True)
 class Reused:
     taken: list[Run] = field(default_factory=list)
+    # The runs that were taken before, and whose voids were taken now.
+    voided: list[Run] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     damaged: list[DamagedRun] = field(default_factory=list)
 
 
-def reuse(project: Project, store: SharedStore, runs: Iterable[SharedRun]) -> Reused:
+def reuse(project: Project, store: SharedStore, runs: Sequence[SharedRun]) -> Reused:
     """Takes none if one of them is damaged: that might be the one that failed."""
     with prepare(replace(project, has_base=False)) as prepared:
         case = Case(prepared.request, prepared.world, judge_of)
@@ -61,11 +66,30 @@ def reuse(project: Project, store: SharedStore, runs: Iterable[SharedRun]) -> Re
         LeftOut(one.run, "the other shards are not all there") for one in usable if one in lone
     ]
     taken = [one for one in usable if one not in lone]
-    if taken and not reused.damaged:
-        rows = (row for one in taken for row in _rows(store, one))
+    voided, hidden = _voided_since(runs, ledger)
+    reused.left_out += [LeftOut(one.run, "it is voided, but a later run here has its id") for one in hidden]
+    if (taken or voided) and not reused.damaged:
+        # The voids come first, since a run that is taken now may have the id of one of theirs.
+        voids = (one.void_row for one in voided if one.void_row)
+        rows = chain(voids, (row for one in taken for row in _rows(store, one)))
         ledgers.append(ledger, rows, project.setup.policy.canaries)
-        reused.taken = [one.run for one in taken]
+        reused.taken, reused.voided = [one.run for one in taken], [one.run for one in voided]
     return reused
+
+
+def _voided_since(runs: Sequence[SharedRun], ledger: Path) -> tuple[list[SharedRun], list[SharedRun]]:
+    """The runs that were reused and then voided: those that a void here would name, and the others.
+
+    A clone's own runs are left alone, or whoever can push could void a failure that it saw itself.
+    """
+    voided = {(one.run.id, one.run.time): one for one in runs if one.void}
+    written = WrittenLedger(ledger).runs if voided and ledger.is_file() else []
+    last = {one.run.id: one for one in written}
+    named, hidden = list[SharedRun](), list[SharedRun]()
+    for one in written:
+        if one.row.get(_MARK) and not one.void_row and (shared := voided.get((one.run.id, one.run.time))):
+            (named if last[one.run.id] is one else hidden).append(shared)
+    return named, hidden
 
 
 def _fresh(runs: list[SharedRun], case: Case, candidate: CandidateFiles) -> Iterator[SharedRun]:
@@ -161,7 +185,7 @@ def _lone_shards(runs: list[SharedRun], held: list[Run]) -> set[SharedRun]:
 
 
 def _rows(store: SharedStore, shared: SharedRun) -> Iterator[Row]:
-    yield shared.head["run"]
+    yield shared.head["run"] | {_MARK: True}
     yield from filter(None, map(ledgers.parsed, ledger_lines(shared.run, store.body(shared))))
     yield shared.head["end"]
     if shared.void_row:

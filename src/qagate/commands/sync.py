@@ -15,6 +15,7 @@ from qagate.project.evidence import gather
 from qagate.project.opening import Project
 from qagate.store.outgoing import LeftOut, Packer
 from qagate.store.publishing import Published, Publisher, Retention
+from qagate.world.past_files import archives
 from qagate.world.remote import Remote
 from qagate.world.shared_runs import PUBLISHED, Contents, DamagedRun, Day, SharedStore
 
@@ -46,6 +47,7 @@ class Synced:
     not_sent: tuple[SyncedRun, ...]
     dropped: tuple[SyncedRun, ...]
     reused: tuple[SyncedRun, ...]
+    voids_reused: tuple[SyncedRun, ...]
     not_reused: tuple[SyncedRun, ...]
     damaged: tuple[Damage, ...]
 
@@ -80,6 +82,7 @@ def sync(
         not_sent=_with_reasons(not_sent),
         dropped=_named(published.dropped),
         reused=_named(reused.taken),
+        voids_reused=_named(reused.voided),
         not_reused=_with_reasons(reused.left_out),
         damaged=tuple(map(_damage, [*contents.damaged, *reused.damaged])),
     )
@@ -94,7 +97,9 @@ def _publish(
         files = gather(project.evidence, project.folder, project.workspace, cleanup).files
         ledgers = [file.path for file in files if file.is_ledger]
         there = {one.key: one.run for one in contents.runs}
-        outgoing = Packer(remote.repo, project.setup, scratch).pack(ledgers, there)
+        outgoing = Packer(remote.repo, project.setup, scratch).pack(
+            ledgers, archives(project.workspace, project.setup), there
+        )
         retention = Retention(remote, None if keep is None else time.time() - keep)
         published = Publisher(remote, retention, scratch, is_ci=is_ci).publish(outgoing, days, contents)
     return published, outgoing.left_out

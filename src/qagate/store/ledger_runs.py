@@ -33,7 +33,7 @@ class WrittenLedger:
         self.voids: dict[str, Row] = {}
         self._latest: dict[str, WrittenRun] = {}
         self._begun: dict[str, Run] = {}
-        for first, lines in self._blocks():
+        for first, lines in _blocks(self._path):
             for number, line in enumerate(lines, first):
                 if b'"type"' in line and (row := _row(line)) and row.get("type") in ("run", "end", "void"):
                     with suppress(ValueError):
@@ -72,15 +72,21 @@ class WrittenLedger:
             self.voids.setdefault(record.run_id, row)
 
     def _rows_from(self, start: int) -> Iterator[tuple[int, Row]]:
-        for first, lines in self._blocks():
+        for first, lines in _blocks(self._path):
             skipped = max(start - first, 0)
             for number, line in enumerate(lines[skipped:], first + skipped):
                 if row := _row(line):
                     yield number, row
 
-    def _blocks(self) -> Iterator[tuple[int, list[bytes]]]:
-        with suppress(Unreadable):
-            yield from Document(self._path).line_blocks()
+
+def may_hold_void(path: Path) -> bool:
+    """Far quicker than reading its runs, and most archives hold none."""
+    return any(b'"void"' in line for _, lines in _blocks(path) for line in lines)
+
+
+def _blocks(path: Path) -> Iterator[tuple[int, list[bytes]]]:
+    with suppress(Unreadable):
+        yield from Document(path).line_blocks()
 
 
 def _row(line: bytes) -> Row | None:

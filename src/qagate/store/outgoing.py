@@ -15,7 +15,7 @@ import orjson
 from qagate.model.records import End, Run
 from qagate.model.setup import Setup
 from qagate.model.values import pairs, same_id
-from qagate.store.ledger_runs import WrittenLedger, WrittenRun
+from qagate.store.ledger_runs import WrittenLedger, WrittenRun, may_hold_void
 from qagate.text.command_line import words_of
 from qagate.text.folders import with_folders
 from qagate.text.masking import masked
@@ -67,11 +67,17 @@ class Packer:
         self._setup, self._scratch, self._finder = setup, scratch, CommitFinder(repo)
         self._canaries = setup.policy.canaries
 
-    def pack(self, paths: Sequence[Path], published: dict[str, Run]) -> Outgoing:
-        """What these ledgers hold and the remote lacks."""
+    def pack(self, paths: Sequence[Path], archives: Sequence[Path], published: dict[str, Run]) -> Outgoing:
+        """What these ledgers hold and the remote lacks, and the voids that were pruned with their runs."""
         outgoing, ledgers = Outgoing(), [WrittenLedger(path) for path in paths]
         for ledger in ledgers:
             self._pack_ledger(ledger, published, outgoing)
+        for archive in filter(may_hold_void, archives):
+            for written in WrittenLedger(archive).runs:
+                if written.void_row:
+                    outgoing.voids.setdefault(
+                        self._key(written.run), masked(written.void_row, self._canaries)
+                    )
         loose = {name: row for ledger in ledgers for name, row in ledger.voids.items()}
         for key, run in (published | {key: one.run for key, one in outgoing.runs.items()}).items():
             if run.id in loose:

@@ -78,23 +78,14 @@ class PastFiles:
     @cached_property
     def _elsewhere(self) -> dict[str, _Reader]:
         workspace = self._workspace
-        files = sorted(
-            path for root in self._roots() for path in state_path(root, "archive").glob("*.jsonl*")
-        )
         found: dict[str, _Reader] = {
             name: partial(self._in_file, path)
-            for path in files
+            for path in archives(workspace, self._setup)
             if (name := workspace.shown(path)) not in self._ledgers
         }
         if workspace.repo:
             found[SHARED] = partial(fetched, workspace.repo, self._setup.policy.canaries)
         return found
-
-    def _roots(self) -> set[Path]:
-        """Where `prune` may have kept an archive: with --policy, it can be run from above the policy."""
-        top, folder = self._workspace.top, Path(self._setup.folder or ".")
-        above = [top / one for one in (folder, *folder.parents)] if top else []
-        return {self._workspace.root, *above}
 
     def _read(self, name: str) -> list[FoldedItem]:
         items = self._in_file(self._ledgers[name]) if name in self._ledgers else self._elsewhere[name]()
@@ -138,6 +129,14 @@ class PastFiles:
     @cached_property
     def _linker(self) -> Linker:
         return Linker(self._setup.catalog)
+
+
+def archives(workspace: Workspace, setup: Setup) -> list[Path]:
+    """The files that `prune` wrote. With --policy, it can be run from above the policy."""
+    top, folder = workspace.top, Path(setup.folder or ".")
+    above = [top / one for one in (folder, *folder.parents)] if top else []
+    roots = {workspace.root, *above}
+    return sorted(path for root in roots for path in state_path(root, "archive").glob("*.jsonl*"))
 
 
 def _records_of(items: Sequence[FoldedItem], record_type: str) -> tuple[PastRecord, ...] | None:
