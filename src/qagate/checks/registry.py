@@ -75,3 +75,5 @@ KINDS = (
 
 KIND_OF_RECORD = {name: kind for kind in KINDS for name in kind.records}
 RECORD_TYPES = ("run", "result", "end", "signal", *KIND_OF_RECORD, "void", "pruned")
+# To the first revision of the rules, by which its bundles are replayed, any other row is invalid.
+FIRST_RECORD_TYPES = ("run", "result", "end", "signal", "trial", "usage", "measure", "event")

@@ -12,6 +12,9 @@ from typing import Any, Literal
 from qagate import __version__
 from qagate.adapters import registry
 from qagate.checks.kind import FileCheckKind, file_kinds, judge_of
+from qagate.checks.logs.events import EventRecord
+from qagate.checks.logs.formats.native import is_kind
+from qagate.checks.registry import FIRST_RECORD_TYPES
 from qagate.config.setup import load_setup
 from qagate.config.text import Fetched
 from qagate.engine.decide import decide
@@ -19,7 +22,7 @@ from qagate.engine.request import CheckFiles, Input, Request
 from qagate.model.decision import RULES_REVISION, Basis, Candidate, Decision, FileRecord
 from qagate.model.errors import InputError, Unreadable
 from qagate.model.policy import Gate
-from qagate.model.records import Artifact, FoldedItem, Result
+from qagate.model.records import Artifact, FoldedItem, Notice, Record, Result
 from qagate.model.setup import Role, Setup
 from qagate.model.values import parse_object_id, parse_time, same_id, some_of
 from qagate.project.evidence import EvidenceFile
@@ -120,6 +123,18 @@ def _has_files_for(gate: Gate, stored: sealed.SealedRequest) -> bool:
     return wanted == {key: len(checks) for key, checks in stored.check_files.items()}
 
 
+def _as_first_read(item: FoldedItem) -> FoldedItem:
+    """A row of a type, or an event of a kind, that came after the first revision of the rules was invalid."""
+    if isinstance(item, EventRecord):
+        is_known = is_kind(item.kind, rules=1)
+    elif isinstance(item, Record):
+        is_known = type(item).__name__.lower() in FIRST_RECORD_TYPES
+    else:
+        return item
+    cause = "the qagate that sealed the bundle did not know this sort of row"
+    return item if is_known else Notice("evidence-invalid", cause, item.line)
+
+
 class _Unpacked:
     """Every file is reached through the manifest, so nothing that a bundle says can lead outside it."""
 
@@ -203,6 +218,8 @@ class _Unpacked:
             canaries=self._setup.policy.canaries,
             rules=self.sealed.rules,
         )
+        if file.is_ledger and self.sealed.rules < 2:
+            source.items = map(_as_first_read, source.items)
         if stored.format == "checklist":
             source.items = (self._rehashed(item, stored.path) for item in source.items)
         return source

@@ -44,6 +44,14 @@ def policy_problems(policy: Policy, tree: Tree) -> Iterator[Problem]:
         yield Problem(f"`needs` goes in a circle: {' needs '.join(cycle)}", "remove one of those needs", at)
 
 
+def problems_since_2(policy: Policy, tree: Tree) -> Iterator[Problem]:
+    for check, keys in checks_in(policy):
+        for mistake in check.mistakes_since_2():
+            yield Problem(
+                mistake.cause, "correct it; see `qagate schema policy`", tree.at(*keys, *mistake.keys)
+            )
+
+
 def check_problems(policy: Policy, tree: Tree, catalog: Catalog) -> Iterator[Problem]:
     for name, gate in policy.gates.items():
         for scenario in catalog.scenarios.values():

@@ -8,7 +8,14 @@ from typing import Any, TypeVar
 
 from qagate.config.catalog import ParsedCatalog, join, parse_catalog
 from qagate.config.defects import parse_defects
-from qagate.config.policy import check_problems, checks_in, fixed_checks, parse_policy, policy_problems
+from qagate.config.policy import (
+    check_problems,
+    checks_in,
+    fixed_checks,
+    parse_policy,
+    policy_problems,
+    problems_since_2,
+)
 from qagate.config.row_schemas import parse_schema
 from qagate.config.rule_problems import catalog_level_problems, rule_problems, selection_problems
 from qagate.config.rules import RuledCatalog
@@ -39,6 +46,8 @@ class _Loader:
             *policy_problems(self._policy, self._tree),
             *rule_problems(self._policy, self._tree),
         ]
+        if rules >= 2:
+            self._problems += problems_since_2(self._policy, self._tree)
         self._catalog_files: dict[str, CatalogFile] = {}
 
     def load(self) -> Setup:

@@ -17,6 +17,13 @@ class NamedFile(NamedTuple):
     parse: Callable[[str, str], object]
 
 
+class Mistake(NamedTuple):
+    """What is wrong with a check, and the keys that lead to it from the check."""
+
+    keys: tuple[str | int, ...]
+    cause: str
+
+
 class Check(Section):
     """A check ends as one result with its `name`, which proves its `scenario` at its `level`."""
 
@@ -38,6 +45,10 @@ class Check(Section):
 
     def named_files(self) -> Iterable[NamedFile]:
         """They are read with the policy, from the same revision, and sealed with it."""
+        return ()
+
+    def mistakes_since_2(self) -> Iterable[Mistake]:
+        """What the first revision of the rules let pass, so that a bundle or an old commit may have it."""
         return ()
 
     def secrets(self) -> Iterable[str]:

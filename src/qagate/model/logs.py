@@ -1,13 +1,14 @@
 """The `logs` kind: its check, the policy's `log_formats`, its figures and its codes."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import field
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, NotRequired, get_args
 
 from typing_extensions import TypedDict
 
-from qagate.model.check import Check
+from qagate.model.check import Check, Mistake
 from qagate.model.deferred import dataclass
 from qagate.model.errors import nearest
 from qagate.model.fields import (
@@ -90,10 +91,15 @@ def _parse_condition(path: str, value: Any) -> Condition:
     for glob in globs:
         if path == "kind" and not any(fnmatchcase(kind, glob) for kind in EVENT_KINDS):
             raise ValueError(f"`{glob}` is not a kind of event; {nearest(glob, EVENT_KINDS)}")
-        if is_malformed_comparison(glob) and re.fullmatch(_QUANTITY, path):
-            hint = "; to leave out a word, write {not: WORD}" if glob.startswith("!=") else ""
-            raise ValueError(f'`{path}: {glob}` must compare with a plain number, such as "> 5000"{hint}')
     return path, globs, negated
+
+
+def _malformed_comparisons(conditions: Conditions) -> Iterator[str]:
+    for path, globs, _ in conditions:
+        for glob in filter(is_malformed_comparison, globs):
+            if re.fullmatch(_QUANTITY, path):
+                hint = "; to leave out a word, write {not: WORD}" if glob.startswith("!=") else ""
+                yield f'`{path}: {glob}` must compare with a plain number, such as "> 5000"{hint}'
 
 
 def _parse_conditions(value: Any) -> Conditions:
@@ -163,9 +169,13 @@ class Pattern(Section):
         return self.at_most if self.exactly is None else self.exactly
 
     @property
+    def matches_by_key(self) -> dict[str, Conditions]:
+        keys = "never", "match", "preceded_by", "after", "expect", "until"
+        return {key: conditions for key in keys if (conditions := getattr(self, key))}
+
+    @property
     def matches(self) -> list[Conditions]:
-        every = (self.never, self.match, self.preceded_by, self.after, self.expect, self.until)
-        return [conditions for conditions in every if conditions]
+        return list(self.matches_by_key.values())
 
 
 def _why_no_form(given: list[str]) -> str:
@@ -233,6 +243,12 @@ class LogCheck(Check):
 
     def secrets(self) -> tuple[str, ...]:
         return self.canaries
+
+    def mistakes_since_2(self) -> Iterator[Mistake]:
+        for index, pattern in enumerate(self.patterns):
+            for key, conditions in pattern.matches_by_key.items():
+                for cause in _malformed_comparisons(conditions):
+                    yield Mistake(("patterns", index, key), cause)
 
 
 # A format maps the two halves of `tokens` apart, since no two tools nest them alike.

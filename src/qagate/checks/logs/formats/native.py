@@ -12,7 +12,7 @@ from qagate.adapters.ledger.types import to_record
 from qagate.checks.logs.events import EVERYTHING, Block, Event
 from qagate.checks.logs.formats.base import MOST_64_BITS, LogAdapter, Row, label, whole_number
 from qagate.checks.logs.formats.jsonl import invalid, record_blocks, rows_of
-from qagate.checks.registry import RECORD_TYPES
+from qagate.checks.registry import FIRST_RECORD_TYPES, RECORD_TYPES
 from qagate.model.errors import nearest
 from qagate.model.logs import EVENT_KINDS
 from qagate.model.records import Notice, Run
@@ -179,7 +179,7 @@ def _read_carefully(line: bytes, number: int, block: Block, rules: int) -> None:
                 block.events.append(to_event(row, number, rules))
             elif name == "run":
                 block.runs.append(_run(row, number))
-            elif name not in RECORD_TYPES:
+            elif name not in (RECORD_TYPES if rules >= 2 else FIRST_RECORD_TYPES):
                 raise ValueError(f"`{name}` is not a record type; an event has the type `event`")
     except (ValueError, RecursionError) as error:
         block.notices.append(invalid(error, number))
