@@ -128,7 +128,10 @@ class RunTally:
 
     def does_all_of(self, other: "RunTally") -> bool:
         """Of two runs of one job, where this one is whole."""
-        return self.has_suite_command or self.run.command == other.run.command
+        if self.has_suite_command:
+            return True
+        # The same words may select fewer tests, through a variable such as PYTEST_ADDOPTS.
+        return self.run.command == other.run.command and not self.narrowed_from(other)
 
     def as_past(self) -> PastRun:
         run = self.run
