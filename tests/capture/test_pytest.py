@@ -92,7 +92,7 @@ def test_every_kind_of_test(repo, way, workers):
     assert (linked["scenario"], linked["level"]) == (["PAY-01", "PAY-02"], "L2")
     assert linked["facts"] == {"calls": 0, "odd": "nan"}
     assert (inner["scenario"], inner["level"]) == (["PAY-03"], "L3")
-    assert results["t.test_pay::test_failing"]["message"] == "assert 1 == 2"
+    assert results["t.test_pay::test_failing"]["message"].startswith("assert 1 == 2\n\n")
     decision, from_junit = repo.verify(), repo.verify("r.xml", produced_at="HEAD")
     assert codes(decision) == {"test-failed", "obligation-failed", "obligation-skipped"}
     tests = [{one.id: one.tests for one in each.obligations}["PAY-03"] for each in (decision, from_junit)]
@@ -181,3 +181,46 @@ def test_without_the_flag_next_to_nothing_is_imported(folder):
     code = "import pytest, sys; a = {*sys.modules}; import qagate.pytest_plugin; print(*{*sys.modules} - a)"
     loaded = set(folder.sh(sys.executable, "-c", code).stdout.split())
     assert loaded == {"qagate", "qagate.pytest_plugin", "qagate.capture", "qagate.capture.pytest_reporter"}
+
+
+DEEP = """
+@pytest.fixture
+def login(): return "open " + "sesame"
+
+def look_up(key):
+    raise KeyError("a  b")
+
+def test_deep(login):
+    try:
+        look_up(login)
+    except KeyError as error:
+        raise ValueError("no such cart") from error
+"""
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize(
+    "flags", [["--showlocals"], ["--tb=native"], ["-p", "xdist", "-n", "1"]], ids=" ".join
+)
+def test_a_failure_has_its_error_and_then_its_traceback_without_values(repo, way, flags):
+    done = suite(repo, DEEP).sh(sys.executable, *words(way, *flags))
+    (finding,) = (one for one in repo.verify().findings if one.code == "test-failed")
+    assert finding.message.endswith(": ValueError: no such cart")
+    assert all(part in finding.test_message for part in ("look_up(login)", "KeyError: 'a  b'", "test_pay.py"))
+    assert "open sesame" not in repo.text("run.jsonl")
+    assert ("open sesame" in done.stdout) == (flags != ["--tb=native"])
+
+
+def test_with_no_traceback_the_error_is_said_once(repo):
+    suite(repo, DEEP).sh(sys.executable, *words("plugin", "--tb=no"))
+    assert rows(repo, "result")[0]["message"] == "ValueError: no such cart"
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_session_that_the_environment_narrowed_does_not_replace_a_whole_one(repo, way):
+    suite(repo, "def test_ok(): pass\ndef test_bad(): assert 0\n").sh(sys.executable, *words(way))
+    repo.commit({"t/test_pay.py": "def test_ok(): pass\ndef test_bad(): pass\n"})
+    repo.sh(sys.executable, *words(way), env={"PYTEST_ADDOPTS": "t/test_pay.py::test_ok"})
+    assert codes(repo.verify()) == {"evidence-stale"}
+    repo.sh(sys.executable, *words(way), env={"PYTEST_ADDOPTS": "-x"})
+    assert repo.verify().passed

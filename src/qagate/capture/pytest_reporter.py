@@ -6,6 +6,7 @@ the standard library, and keeps to what Python 3.8 can run.
 
 from __future__ import annotations
 
+import copy
 import json
 import os
 import sys
@@ -261,16 +262,26 @@ def _both_ends(text: str) -> str:
 
 def _about(report: pytest.CollectReport | pytest.TestReport) -> dict[str, Any]:
     detail: Any = report.longrepr
-    crash = getattr(detail, "reprcrash", None)
-    text = crash.message if crash else detail[-1] if isinstance(detail, tuple) else detail or ""
-    fields = {
-        "nodeid": _test_id(report.nodeid),
-        "outcome": report.outcome,
-        "longrepr": _both_ends(str(text)),
-    }
+    fields: dict[str, Any] = {"nodeid": _test_id(report.nodeid), "outcome": report.outcome}
+    if getattr(detail, "reprcrash", None):
+        fields["longrepr"] = {"reprcrash": {"message": _both_ends(_error_and_traceback(detail))}}
+    else:
+        fields["longrepr"] = _both_ends(str(detail[-1] if isinstance(detail, tuple) else detail or ""))
     if hasattr(report, "wasxfail"):
         fields["wasxfail"] = report.wasxfail
     return fields
+
+
+def _error_and_traceback(detail: Any) -> str:
+    """The error comes first, since the first line is a failure's heading."""
+    error, bare = str(detail.reprcrash.message), copy.deepcopy(detail)
+    # A fixture's value may be a credential, and a ledger is kept and shared.
+    for frames, _, _ in getattr(bare, "chain", ()):
+        for frame in frames.reprentries:
+            frame.reprfuncargs = frame.reprlocals = None
+    printed = str(bare).strip("\n")
+    # Under `--tb=no` or `pytrace=False` there are no frames, and pytest only repeats the error.
+    return error if printed.startswith("E ") or printed.strip() in error else f"{error}\n\n{printed}"
 
 
 def _test_id(nodeid: str) -> str:
