@@ -238,3 +238,39 @@ def test_a_scan_that_no_check_needs_neither_spoils_a_runs_folder_nor_stands_for_
     repo.put({"out/old.sarif": FOUND}).commit(IGNORED)
     assert "it wrote no report" in run({"out/new.sarif": FOUND}).stderr
     assert run({"out/unit.xml": junit_xml(test_a=""), "out/new.sarif": FAILED}).returncode == 0
+
+
+def test_a_new_finding_that_does_not_block_is_named_and_annotated(repo):
+    old = result("OLD", CART, 1, level="warning")
+    imported(gated(repo), old).git("tag", "v1")
+    repo.commit({CART: FAULT + REST + "exec(text)\n"})
+    decision = imported(
+        repo, old, result("MILD", CART, 12, level="warning"), error("GRAVE", CART, 3)
+    ).verify()
+    assert [one["rule"] for one in decision.scans["lint"]["new_allowed"]] == ["MILD"]
+    comment = markdown.render(decision)
+    assert f"- **New in a scan:** `{CART}: 12`" in comment.partition("<details")[0]
+    assert f"{CART}:12  MILD (medium)" in comment
+    assert f"{CART}:12  MILD (medium)" in html.render(decision)
+    (notice,) = (one for one in github.annotations(decision).splitlines() if one.startswith("::notice"))
+    assert notice.startswith(f"::notice file={CART},line=12,endLine=12,title=New in a scan::MILD (medium)")
+
+
+def test_many_new_findings_are_counted_and_with_no_base_none_is_called_new(repo):
+    many = [result(f"R{number}", level="note") for number in range(60)]
+    assert "new_allowed" not in imported(gated(repo), *many).verify().scans["lint"]
+    repo.commit({"docs/manual.md": "v1"})
+    imported(repo).git("tag", "v1")
+    repo.commit({"docs/manual.md": "v2"})
+    assert "and 50 more" in markdown.render(imported(repo, *many).verify())
+
+
+def test_the_advice_for_a_base_with_no_scan_works_at_a_release_from_before_the_gate(repo):
+    repo.commit(IGNORED | {CART: FAULT + REST})
+    repo.git("tag", "v1")
+    gated(repo).put({"next.sarif": log(scan(error()))}).cli("run", "lint")
+    (warning,) = repo.verify().having("warn")
+    repo.git("checkout", "--quiet", "v1")
+    repo.cli(*warning.fix.split("`")[3].split()[1:])
+    repo.git("checkout", "--quiet", "-")
+    assert repo.verify().findings == ()

@@ -1,6 +1,6 @@
 """The `scans` kind: its check, its figures and its codes."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -36,6 +36,15 @@ class RuleCount(TypedDict):
     count: int
 
 
+class NewFinding(TypedDict):
+    rule: str
+    severity: ScanSeverity
+    # From the repository's root, where that is certain. Empty, and 0, where the scanner names none.
+    path: str
+    line: int
+    message: str
+
+
 class ScanFigures(TypedDict):
     # Those that have a fresh scan.
     tools: list[str]
@@ -51,6 +60,9 @@ class ScanFigures(TypedDict):
     only: str | None
     # Before any waiver.
     blocking: int
+    # The worst of the new findings that do not block, and how many more there are. Absent if there are none.
+    new_allowed: NotRequired[list[NewFinding]]
+    new_allowed_left_out: NotRequired[int]
 
 
 CODES = (

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar, cast
 
-from qagate.checks.kind import Capture, CheckKind, unused_name
+from qagate.checks.kind import Annotation, Capture, CheckKind, unused_name
 from qagate.checks.scans import lines, verdicts
 from qagate.checks.scans.evidence import HeldScan, by_tool, scans_in
 from qagate.checks.scans.locating import in_rows, located
@@ -38,6 +38,10 @@ class Scans(CheckKind[ScanCheck, Mapping[str, ScanFigures]]):
 
     def summary(self, figures: Mapping[str, ScanFigures]) -> list[str]:
         return [lines.summary_text(name, one) for name, one in figures.items()]
+
+    def annotations(self, figures: Mapping[str, ScanFigures]) -> Iterable[Annotation]:
+        # Two checks may judge one scan.
+        return dict.fromkeys(lines.annotations(figures))
 
     def is_baseline(self, check: ScanCheck, record: CheckRecord) -> bool:
         # It reads base runs from the archive too.

@@ -10,14 +10,16 @@ from qagate.checks.scans.evidence import Alerts, HeldScan, by_tool, each, key_of
 from qagate.checks.scans.locating import headline
 from qagate.checks.scans.novelty import Novelty, novelty
 from qagate.checks.scans.records import Alert
+from qagate.checks.shared.jobs import how_to_get_base_run
 from qagate.engine.checks import CheckCase
 from qagate.engine.wording import run_command, runnable, void_command
 from qagate.model.finding import Finding
 from qagate.model.location import Location
-from qagate.model.scans import SEVERITIES, ScanCheck, ScanFigures, SeverityCounts
+from qagate.model.scans import SEVERITIES, NewFinding, ScanCheck, ScanFigures, SeverityCounts
 from qagate.model.values import plural, some_of
 
 _COMMONEST = 5
+_NEW_KEPT = 50
 
 
 class ToolScans(NamedTuple):
@@ -28,9 +30,19 @@ class ToolScans(NamedTuple):
     novelty: Novelty | None
 
     def blocking(self, check: ScanCheck) -> list[Alert]:
-        severities = SEVERITIES[: SEVERITIES.index(check.block) + 1]
+        severities = _blocking_severities(check)
         judged = self.novelty.new if self.novelty and check.only == "new" else each(self.alerts)
         return [alert for alert in judged if alert.severity in severities]
+
+    def new_allowed(self, check: ScanCheck | None) -> list[Alert]:
+        severities = _blocking_severities(check) if check else ()
+        return (
+            [alert for alert in self.novelty.new if alert.severity not in severities] if self.novelty else []
+        )
+
+
+def _blocking_severities(check: ScanCheck) -> Sequence[str]:
+    return SEVERITIES[: SEVERITIES.index(check.block) + 1]
 
 
 def is_for(check: ScanCheck, tool: str) -> bool:
@@ -53,7 +65,7 @@ def figures_of(tools: dict[str, ToolScans], check: ScanCheck | None) -> ScanFigu
     suppressed = (merged(held.scan.suppressed for held in one.scans) for one in own)
     compared = [one.novelty for one in own if one.novelty]
     uncompared = sum(len(like) for one in own if not one.novelty for like in one.alerts.values())
-    return {
+    figures: ScanFigures = {
         "tools": list(tools),
         "findings": cast(SeverityCounts, {severity: severities[severity] for severity in SEVERITIES}),
         "suppressed": sum(len(like) for one in suppressed for like in one.values()),
@@ -64,6 +76,21 @@ def figures_of(tools: dict[str, ToolScans], check: ScanCheck | None) -> ScanFigu
         "only": check.only if check else None,
         "blocking": sum(len(one.blocking(check)) for one in own) if check else 0,
     }
+    if allowed := [alert for one in own for alert in one.new_allowed(check)]:
+        allowed.sort(key=lambda alert: (SEVERITIES.index(alert.severity), alert.path, alert.line, alert.rule))
+        figures["new_allowed"] = list(map(_new_finding, allowed[:_NEW_KEPT]))
+        figures["new_allowed_left_out"] = len(allowed[_NEW_KEPT:])
+    return figures
+
+
+def _new_finding(alert: Alert) -> NewFinding:
+    return NewFinding(
+        rule=alert.rule, severity=alert.severity, path=alert.path, line=alert.line, message=_said(alert)
+    )
+
+
+def _said(alert: Alert) -> str:
+    return " ".join(headline(alert.message).split())
 
 
 def scan_findings(case: CheckCase, check: ScanCheck, tools: dict[str, ToolScans]) -> list[Finding]:
@@ -74,11 +101,10 @@ def scan_findings(case: CheckCase, check: ScanCheck, tools: dict[str, ToolScans]
         since = f", new since {base.name}" if base and own.novelty and check.only == "new" else ""
         blocking = sorted(own.blocking(check), key=lambda alert: (alert.path, alert.line, alert.rule))
         for alert, (at, suites, fix) in zip(blocking, _reporters(case, own.scans, blocking), strict=True):
-            said = " ".join(headline(alert.message).split())
             finding = Finding(
                 code="scan-finding",
                 subject=f"{alert.rule}:{alert.path}" if alert.path else alert.rule,
-                message=f"{said} ({tool}, {alert.severity}{since})".lstrip(),
+                message=f"{_said(alert)} ({tool}, {alert.severity}{since})".lstrip(),
                 fix=fix,
                 sources=(case.in_source(alert.path, alert.line or None), at) if alert.path else (at,),
                 suites=suites,
@@ -176,17 +202,22 @@ def missing_base(
         return
     base = case.request.base
     if base is None:
-        cause, fix = "there is no base", "name one with --base REF, or tag the last release"
+        cause = "there is no base"
     elif base.commit is None:
-        cause, fix = f"this shallow clone hides {base.name}", "fetch the history with `git fetch --unshallow`"
+        cause = f"this shallow clone hides {base.name}"
     else:
         cause = f"no whole scan by {some_of(unpaired)} is of {base.name} or a commit behind it"
-        fix = f"fetch earlier runs with `qagate sync`, or check out {base.name} and scan it once"
+    suites = (
+        held.suite
+        for own in tools.values()
+        for held in own.scans
+        if not own.novelty or held.suite in own.novelty.unpaired
+    )
     yield Finding(
         code="base-missing",
         effect="warn",
         subject=check.name,
         message=f"{cause}, so old findings count as new",
-        fix=fix,
+        fix=how_to_get_base_run(case, base, suites),
         sources=in_policy,
     )

@@ -1,7 +1,7 @@
 """A suite's runs in one place: those on the candidate, and those at the base that they compare with."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from qagate.engine.base_runs import BaseRuns, find_base_runs, whole_sets
@@ -9,7 +9,7 @@ from qagate.engine.checks import CheckCase
 from qagate.engine.request import Base
 from qagate.engine.wording import run_command, runnable
 from qagate.engine.world import PastRun
-from qagate.model.values import Pairs
+from qagate.model.values import Pairs, some_of
 
 
 class Job(NamedTuple):
@@ -62,8 +62,14 @@ def _comparable(case: CheckCase, job: Job, runs: Sequence[PastRun]) -> list[Past
     return [run for run in earlier if run.shard or run.other_command in commands]
 
 
-def how_to_get_base_run(case: CheckCase, base: Base, suites: Sequence[str]) -> str:
-    """A release from before the gate has no policy, so the command brings the candidate's along."""
-    command, commit = run_command(case, runnable(case, suites)), case.request.candidate.commit
-    step = f"`{command} --policy-from {commit[:7]}`" if command and commit else "the suite"
+def how_to_get_base_run(case: CheckCase, base: Base | None, suites: Iterable[str | None]) -> str:
+    if base is None:
+        return "name a base with --base or --since, or tag the last release"
+    if base.commit is None:
+        return "fetch the history with `git fetch --unshallow`, or clone with `fetch-depth: 0`"
+    commit = case.request.candidate.commit
+    commands = filter(None, (run_command(case, (suite,)) for suite in runnable(case, suites)))
+    # A release from before the gate has no policy, so each command brings the candidate's along.
+    steps = [f"`{command} --policy-from {commit[:7]}`" for command in commands] if commit else []
+    step = some_of(steps) or "the suite"
     return f"fetch earlier runs with `qagate sync`, or check out {base.name} and run {step} there once"
