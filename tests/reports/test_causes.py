@@ -1,9 +1,10 @@
 """One cause is one blocker, and two causes are two."""
 
 import pytest
-from engine.memory import FakeWorld, judge, run
+from engine.memory import FakeWorld, judge, judge_lines, lines_of, run, setup_of
 from gate.rows import OLD, bad, ok
 
+from qagate.engine.request import Base
 from qagate.render import text
 from qagate.views.causes import cause_count, causes
 
@@ -88,3 +89,40 @@ def test_what_blocks_is_not_shown_as_proven():
     shown = text.render(judge(rows, scenarios={"A-1": {}, "A-2": {}}, gate={"flaky": "block"}))
     assert "1 of 2 required scenarios proven" in shown
     assert "1/2 ✗" in shown
+
+
+class NoHistory(FakeWorld):
+    def ancestors(self, commit, most):
+        return ()
+
+
+def test_suites_with_no_base_run_are_one_warning_whose_advice_runs_each():
+    rows = lines_of([*run("r", ok("a")), *run("l", ok("b"), **LINT)])
+    decision = judge_lines(rows, setup_of(**BOTH), NoHistory({OLD: {}}), base=Base("main", OLD))
+    (cause,) = causes(decision, "warn")
+    (fix,) = cause.fixes
+    assert {(one.code, one.subject) for one in cause.findings} == {
+        ("base-missing", "unit"),
+        ("base-missing", "lint"),
+    }
+    assert "qagate run unit --policy-from" in fix
+    assert "qagate run lint --policy-from" in fix
+
+
+@pytest.mark.parametrize(
+    ("fresh", "is_told"),
+    [
+        pytest.param(run("l", ok("c"), **LINT), True, id="it alone makes this a blocker"),
+        pytest.param([], False, id="with nothing fresh this blocks anyway"),
+    ],
+)
+def test_an_old_failure_is_named_where_it_is_why_stale_results_block(fresh, is_told):
+    failed = run("r", bad("cart::total"), commit=OLD, time="2026-12-01T09:00:00Z", end={"exit_code": 1})
+    mended = run("s", ok("cart::total"), commit=OLD, time="2026-12-01T10:00:00Z")
+    (stale,) = (
+        one
+        for one in bumped(failed + mended + fresh, **SUITES).having("block")
+        if one.code == "evidence-stale"
+    )
+    assert stale.message.startswith("pyproject.toml")
+    assert ("cart::total failed" in stale.message) == is_told

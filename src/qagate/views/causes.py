@@ -9,6 +9,7 @@ from qagate.model.decision import Decision
 from qagate.model.finding import Effect, Finding
 
 _STALE = ("evidence-stale", "obligation-stale")
+_NO_BASE = "base-missing"
 # These say why a suite has to run, where the others only say that it has not. So they lead, in this order.
 _TELLING = ("run-incomplete", "evidence-missing", *_STALE, "build-untested")
 
@@ -27,7 +28,7 @@ class Cause(NamedTuple):
     @property
     def fixes(self) -> list[str]:
         """All that it takes, each once: one change may leave several suites to run."""
-        commands = [one.fix for one in self.findings if _is_closed_by_command(one)]
+        commands = [one.fix for one in self.findings if _is_closed_by_command(one) or one.code == _NO_BASE]
         unsaid = [command for command in commands if f"`{command}`" not in self.lead.fix]
         return list(dict.fromkeys([self.lead.fix, *unsaid]))
 
@@ -104,6 +105,8 @@ def _keys(finding: Finding, has_no_input: bool) -> list[Hashable]:
         keys.append((finding.code, finding.message, finding.fix))
     if finding.code in ("run-incomplete", "run-failed") and finding.sources:
         keys.append(("run", finding.sources))
+    if finding.code == _NO_BASE:
+        keys.append((_NO_BASE,))
     return keys
 
 

@@ -104,7 +104,8 @@ class Losses:
         return found
 
 
-def missing_base(case: CheckCase, base: Base, job: Job) -> Finding:
+def missing_base(case: CheckCase, base: Base, job: Job, lacking: Sequence[Job]) -> Finding:
+    """`lacking` are all the jobs with no base run. They are shown as one warning, so they have one fix."""
     where = f" with {pairs_text(job.env)}" if job.env else ""
     return Finding(
         code="base-missing",
@@ -112,18 +113,18 @@ def missing_base(case: CheckCase, base: Base, job: Job) -> Finding:
         subject=job.suite,
         message=f"no whole run of `{job.suite}`{where} tested {base.name} or a commit behind it, "
         "so a test that was removed would go unseen",
-        fix=how_to_get_base_run(case, base, [job.suite]),
+        fix=how_to_get_base_run(case, base, (one.suite for one in lacking)),
         sources=case.request.setup.places("suites", job.suite),
     )
 
 
-def hidden_base(base: Base) -> Finding:
+def hidden_base(case: CheckCase, base: Base) -> Finding:
     return Finding(
         code="base-missing",
         effect="warn",
         subject=base.name,
         message=f"this shallow clone hides where this code and {base.name} part, so nothing was compared",
-        fix="fetch the history with `git fetch --unshallow`, or clone with `fetch-depth: 0`",
+        fix=how_to_get_base_run(case, base, ()),
     )
 
 

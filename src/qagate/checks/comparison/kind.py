@@ -51,7 +51,7 @@ class Comparison(CheckKind[Check, ComparisonFigures]):
         base = case.request.base
         assert base is not None
         if base.commit is None:
-            return Checked((), None, [hidden_base(base)])
+            return Checked((), None, [hidden_base(case, base)])
         current = current_runs(case)
         paired = {job: pair_of(case, base.commit, job, runs) for job, runs in current.items()}
         unpaired = {job: current[job] for job, pair in paired.items() if pair is None}
@@ -97,7 +97,8 @@ def _missing_bases(case: CheckCase, base: Base, unpaired: Iterable[Job]) -> Iter
     # A suite that only scans, say, has no tests that could go.
     testing = {tally.suite for tally in case.runs if tally.records > len(tally.check_records)}
     wanted = testing.intersection(case.request.gate.suites)
-    return (missing_base(case, base, job) for job in unpaired if job.suite in wanted)
+    lacking = [job for job in unpaired if job.suite in wanted]
+    return (missing_base(case, base, job, lacking) for job in lacking)
 
 
 def _differences(

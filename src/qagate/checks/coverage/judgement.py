@@ -128,7 +128,7 @@ class Judgement:
     def _drop(self, most: float) -> Iterator[Finding]:
         then, base, at_base = self._share_at_base, self._base, self._at_base
         if not (base and at_base):
-            fix = "name one with --base or --since, or tag the last release"
+            fix = how_to_get_base_run(self._case, base, ())
             yield self._finding(
                 "base-missing", "there is no base for `max_drop` to compare with", fix, "warn"
             )

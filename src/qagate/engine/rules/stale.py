@@ -62,26 +62,33 @@ def _was_followed(case: Case, group: Group) -> bool:
     )
 
 
+def _names(stale: _Stale) -> str:
+    (group, indexes), more = stale[0], sum(len(own) for _, own in stale) - 1
+    return group.name(indexes[0]) + (f" and {plural(more, 'other')}" if more else "")
+
+
 def _finding(case: Case, source: Input, stale: _Stale, only_stale: bool) -> Finding:
     failed = [(group, indexes) for group, indexes in stale if group.common.status == "failed"]
     # They still block, but the message is about the last run, and not a failure that was mended long ago.
     named = [one for one in failed if not _was_followed(case, one[0])]
-    group, indexes = (named or stale)[0]
+    group, _ = (named or stale)[0]
     if not named and group.common.run and case.request.rules > 1:
-        group, indexes = max(stale, key=lambda one: one[0].common.time or 0)
+        group, _ = max(stale, key=lambda one: one[0].common.time or 0)
     validity = case.results.overall(group)
     shortfall = validity.stale or validity.aged
     assert shortfall is not None
     fix = shortfall.fix or run_again(case, group)
     if named:
-        more = sum(len(own) for _, own in named) - 1
-        what = group.name(indexes[0]) + (f" and {plural(more, 'other')}" if more else "")
-        message = f"{what} failed, and no fresh run has replaced that: {shortfall.why}"
+        message = f"{_names(named)} failed, and no fresh run has replaced that: {shortfall.why}"
     else:
         number = sum(len(own) for _, own in stale)
         lost = f"{plural(number, 'result')} {'is' if number == 1 else 'are'} stale"
         is_change = shortfall.why.endswith("changed since")
         message = f"{shortfall.why} the tests ran, so {lost}" if is_change else f"{lost}: {shortfall.why}"
+        if failed and not only_stale:
+            message += (
+                f"; that blocks until a fresh run replaces an earlier one, in which {_names(failed)} failed"
+            )
     # A run of the whole suite replaces its old results. If one has not, they are of tests that it lacks.
     has_run = any(one.suite == group.suite for one in case.results.runs.whole_and_fresh)
     is_left_to_run = run_command(case, runnable(case, [group.suite])) and not has_run
