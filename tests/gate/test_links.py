@@ -36,6 +36,7 @@ IDS = ["PAY-01", "UI-PAY-01", "REQ-1", "REQ-1.2", "QA01", "OAuth-7", "退款-3"]
         ("test_répay_01", ""),
         ("test_pay[01]", ""),
         ("tests.pay::01", ""),
+        ("req\0001", "req-1"),
         ("é.pay::01", ""),
     ],
 )
@@ -47,13 +48,15 @@ def test_ids_in_names(text, ids):
 
 @given(
     st.lists(
-        st.lists(st.sampled_from([*"_-[:\0é ", "pay", "PAY", "01", "Req", "1", "退款", "3"])).map("".join)
+        st.lists(st.sampled_from([*"_-[:\0é ", "::", "pay", "PAY", "01", "Req", "1", "退款", "3"])).map(
+            "".join
+        )
     )
 )
 def test_the_quick_filter_never_hides_a_link(texts):
     finder = IdFinder(IDS)
     assert {index for index, text in enumerate(texts) if finder.find(text)} <= set(finder.likely(texts))
-    assert finder.find_in_each(texts) == {n: ids for n, ids in enumerate(map(finder.find, texts)) if ids}
+    assert finder.find_in_each(texts) == list(map(finder.find, texts))
 
 
 @pytest.mark.parametrize(

@@ -29,8 +29,8 @@ class AttachmentKeeper:
         return tuple(dict.fromkeys(copy for one in result.attachments for copy in self._copies(one, folder)))
 
     def _is_linked(self, result: Result) -> bool:
-        by_id = self._linker.by_test_id([name for name in (result.test, result.former_id) if name])
-        return any(found.links for found in (self._linker.by_fields(result), *by_id.values()))
+        by_id = self._linker.by_test_ids([name for name in (result.test, result.former_id) if name])
+        return any(found.links for found in (self._linker.by_fields(result), *by_id))
 
     @cached_property
     def _linker(self) -> Linker:

@@ -18,7 +18,7 @@ from qagate.capture.runs import this_os
 from qagate.capture.source import Snapshot
 from qagate.capture.transcript import NestedRun, enriched
 from qagate.checks.kind import Capture
-from qagate.engine.links import Linker
+from qagate.engine.links import NOTHING, Linker
 from qagate.model.policy import Suite
 from qagate.model.records import Artifact, Item, Result
 from qagate.model.values import some_of
@@ -245,7 +245,7 @@ class ObservedRun:
         # `-m unit` at one level and `-m e2e` at another: neither's tests belong to the other's level.
         if self._spec.level and not item.level:
             return False
-        return bool(item.scenarios or linker.by_test_id([item.test or ""]))
+        return bool(item.scenarios or linker.by_test_id(item.test or "") != NOTHING)
 
     def _logs(self, folder: Path, name: str) -> Iterator[Artifact]:
         # Older logs beside the new ones are another run's to vouch for.

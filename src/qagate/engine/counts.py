@@ -57,7 +57,7 @@ def _passes(groups: list[Group], others: set[int]) -> tuple[int, set[int]]:
     lots = [array("q") for _ in range(_LOTS)]
     for group in groups:
         for digest in group.digests:
-            lots[digest % _LOTS].append(digest)
+            lots[digest & (_LOTS - 1)].append(digest)
     number, shared = 0, set[int]()
     for lot in map(set, lots):
         number += len(lot)

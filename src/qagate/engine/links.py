@@ -1,8 +1,9 @@
 """Which scenarios a result is about."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from qagate.model.catalog import Catalog
 from qagate.model.decision import RULES_REVISION
@@ -11,6 +12,7 @@ from qagate.text.globs import GlobIndex
 from qagate.text.test_ids import module_globs, module_of, spellings
 from qagate.text.words import IdFinder
 
+T = TypeVar("T")
 # A scenario's key, and the level that the link gives a result that has none of its own.
 Link = tuple[str, str | None]
 
@@ -21,6 +23,8 @@ class Links(NamedTuple):
     unknown: frozenset[str] = frozenset()
 
     def joined(self, other: "Links") -> "Links":
+        if other is NOTHING:
+            return self
         return Links(self.links | other.links, self.unknown | other.unknown)
 
 
@@ -46,16 +50,22 @@ class Linker:
             return NOTHING
         return self._by_fields(result.scenarios, result.tags, result.titles)
 
-    def by_test_id(self, tests: Sequence[str]) -> dict[int, Links]:
-        """What each of some test ids links to, by index; those that link to nothing are left out."""
-        if not self._everything:
-            return {}
-        found = {index: self._resolve(keys) for index, keys in self._ids.find_in_each(tests).items()}
-        for index in self._globs.likely(tests):
+    def by_test_id(self, test: str) -> Links:
+        return next(iter(self.by_test_ids([test])))
+
+    def by_test_ids(self, tests: Sequence[str]) -> Mapping[Links, Sequence[int]]:
+        """The indexes of some test ids, by what they link to."""
+        keys = self._ids.find_in_each(tests) if self._everything else []
+        globbed = list(self._globs.likely(tests))
+        if not globbed and not any(keys):
+            return {NOTHING: range(len(tests))}
+        if not globbed:
+            return {self._resolve(own): indexes for own, indexes in _indexes(keys).items()}
+        found = list(map(self._resolve, keys))
+        for index in globbed:
             if links := frozenset(self._globs.find(tests[index])):
-                named = found.get(index, NOTHING)
-                found[index] = Links(named.links | links, named.unknown)
-        return found
+                found[index] = found[index].joined(Links(links))
+        return _indexes(found)
 
     def by_module(self, module: str) -> frozenset[Link]:
         """The scenarios that may have tests in a module which was skipped, or did not load."""
@@ -82,6 +92,13 @@ class Linker:
             else:
                 unknown.add(self._everything[key].id if key in self._everything else name)
         return Links(frozenset(links), frozenset(unknown))
+
+
+def _indexes(values: Iterable[T]) -> dict[T, list[int]]:
+    found = defaultdict(list)
+    for index, value in enumerate(values):
+        found[value].append(index)
+    return found
 
 
 def settled(links: frozenset[Link], level: str | None) -> tuple[Link, ...]:

@@ -1,9 +1,9 @@
 """The one pass through which every record streams. It sorts records, and judges nothing."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import field, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from qagate.engine.asks import NOTHING_ASKED, AskedOfPass, AskIndex
 from qagate.engine.group import Group
@@ -33,6 +33,7 @@ from qagate.model.values import PASSES, pairs
 from qagate.model.waivers import QUARANTINE
 from qagate.text.words import shortened
 
+T = TypeVar("T")
 _TEST_IDS_KEPT = 20_000
 
 
@@ -110,6 +111,10 @@ def _tally(inputs: Iterable[Input], setup: Setup, facts: set[str], rules: int) -
 
 def _is_voided(record: CheckRecord, tally: Tally) -> bool:
     return record.run is not None and tally.runs[record.run].void is not None and record.can_be_voided
+
+
+def _picked(column: Sequence[T], indexes: Sequence[int]) -> list[T]:
+    return [column[index] for index in indexes] if column else []
 
 
 class _InputSorter:
@@ -236,7 +241,7 @@ class _InputSorter:
         """
         for index, test in enumerate(tests):
             if links := self._linker.by_module(test):
-                links -= self._linker.by_test_id([test]).get(0, NOTHING).links
+                links -= self._linker.by_test_id(test).links
             if links:
                 group = self._group(common, Links(links), lines[index], counted=False)
                 group.add(common, [test], [lines[index]], times[index : index + 1])
@@ -244,22 +249,17 @@ class _InputSorter:
     def _link(self, common: Result, tests: list[str], lines: list[int], times: Sequence[float]) -> None:
         named = self._linker.by_fields(common)
         if common.former_id:
-            named = named.joined(self._linker.by_test_id([common.former_id]).get(0, NOTHING))
+            named = named.joined(self._linker.by_test_id(common.former_id))
         if not tests:
             self._unnamed(common, named, lines, times)
-        elif common.by or not (extra := self._linker.by_test_id(tests)):
-            self._group(common, named, lines[0]).add(common, tests, lines, times)
-        else:
-            parts = defaultdict(list)
-            for index in range(len(tests)):
-                parts[extra.get(index, NOTHING)].append(index)
-            for more, indexes in parts.items():
-                self._group(common, named.joined(more), lines[indexes[0]]).add(
-                    common,
-                    [tests[index] for index in indexes],
-                    [lines[index] for index in indexes],
-                    [times[index] for index in indexes] if times else (),
-                )
+            return
+        parts = {NOTHING: range(len(tests))} if common.by else self._linker.by_test_ids(tests)
+        for more, indexes in parts.items():
+            group = self._group(common, named.joined(more), lines[indexes[0]])
+            if len(parts) == 1:
+                group.add(common, tests, lines, times)
+            else:
+                group.add(common, _picked(tests, indexes), _picked(lines, indexes), _picked(times, indexes))
 
     def _unnamed(self, common: Result, named: Links, lines: list[int], times: Sequence[float]) -> None:
         """A result with no test id is a test named after its scenario, once for each scenario."""

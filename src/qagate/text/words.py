@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import chain, compress
+from itertools import chain, compress, repeat
 
 from qagate.text.trie import any_of
 
@@ -15,6 +15,7 @@ _NOT_IN_WORDS = bytes(code for code in range(128) if not chr(code).isalnum() and
 # Up to this many substring searches are quicker than one regular expression.
 _QUICKER_ONE_BY_ONE = 16
 _TEXTS_AT_ONCE = 2000
+_NO_IDS = frozenset[str]()
 
 
 def words(text: str) -> list[str]:
@@ -64,37 +65,56 @@ class IdFinder:
                     break
         return found
 
-    def find_in_each(self, texts: Sequence[str]) -> dict[int, frozenset[str]]:
-        """What `find` gives for each text that holds an id, by index.
-
-        Many tests share a module or a function, so each such part is cut into words only once.
-        """
-        found: dict[int, frozenset[str]] = {}
+    def find_in_each(self, texts: Sequence[str]) -> list[frozenset[str]]:
+        """What `find` gives for each text."""
+        found: list[frozenset[str]] = []
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
-            indexes = [start + index for index in self.likely(texts[start : start + _TEXTS_AT_ONCE])]
-            cut = [texts[index].replace("[", "::").split("::") for index in indexes]
-            parts = list(set(chain.from_iterable(cut)))
-            held = {parts[at]: keys for at in self.likely(parts) if (keys := self._in_part(parts[at]))}
-            for index, own in zip(indexes, cut, strict=True):
-                for part in own:
-                    if part in held:
-                        found[index] = found[index] | held[part] if index in found else held[part]
+            found += self._in_tests(texts[start : start + _TEXTS_AT_ONCE])
         return found
+
+    def _in_tests(self, tests: Sequence[str]) -> Iterable[frozenset[str]]:
+        """Many tests share a module or a function, so each of those is cut into words only once."""
+        if not self._may_hold_id(_squashed(tests)):
+            return [_NO_IDS] * len(tests)
+        names, parameters = _sides(map(str.partition, tests, repeat("[")))
+        modules, functions = _sides(map(str.rpartition, names, repeat("::")))
+        columns = [ids for parts in (modules, functions, parameters) if (ids := self._in_column(parts))]
+        if len(columns) > 1:
+            return map(_NO_IDS.union, *columns)
+        return columns[0] if columns else [_NO_IDS] * len(tests)
+
+    def _in_column(self, parts: Sequence[str]) -> list[frozenset[str]]:
+        """The ids in each part, or no list at all if there are none."""
+        distinct = list(set(parts))
+        held = {distinct[at]: self._in_part(distinct[at]) for at in self.likely(distinct)}
+        return list(map(held.get, parts, repeat(_NO_IDS))) if held else []
 
     def likely(self, texts: Sequence[str]) -> Iterable[int]:
         """The indexes of the texts that may hold an id. Most hold none, and are never cut into words."""
-        joined = "\0".join(texts)
-        if joined.isascii():
-            squashed = joined.encode().translate(None, _NOT_IN_WORDS).lower().decode()
-        else:
-            squashed = "".join(char for char in joined if char.isalpha() or char.isdigit() or char == "\0")
-            squashed = squashed.casefold()
-        few = self._few_starts
-        if not (self._hint(squashed) if few is None else any(start in squashed for start in few)):
+        squashed = _squashed(texts)
+        if not self._may_hold_id(squashed):
             return ()
-        parts = squashed.split("\0")
-        everything = range(len(texts))
-        return compress(everything, map(self._hint, parts)) if len(parts) == len(texts) else everything
+        return compress(range(len(texts)), map(self._hint, squashed.split("\0")))
+
+    def _may_hold_id(self, squashed: str) -> bool:
+        few = self._few_starts
+        return bool(self._hint(squashed)) if few is None else any(start in squashed for start in few)
+
+
+def _sides(cuts: Iterable[tuple[str, str, str]]) -> tuple[list[str], list[str]]:
+    """What comes before each cut, and what comes after."""
+    pieces = list(chain.from_iterable(cuts))
+    return pieces[::3], pieces[2::3]
+
+
+def _squashed(texts: Sequence[str]) -> str:
+    """Their letters, in lower case, and their digits, with a NUL between one text and the next."""
+    joined = "\0".join(texts)
+    if joined.count("\0") >= len(texts):
+        joined = "\0".join(text.replace("\0", "") for text in texts)
+    if joined.isascii():
+        return joined.encode().translate(None, _NOT_IN_WORDS).lower().decode()
+    return "".join(char for char in joined if char.isalpha() or char.isdigit() or char == "\0").casefold()
 
 
 def shortened(text: str, most: int) -> str:

@@ -5,11 +5,13 @@ out, a row is its *shape*: each shape is validated once, and its rows are gather
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Any
 
 import orjson
 
 from qagate.adapters.document import RowCheck
+from qagate.adapters.ledger.alike import tests_alike
 from qagate.adapters.ledger.types import QuickReader, number_in, row_type, to_record, type_of
 from qagate.adapters.memory import parse_json
 from qagate.checks.registry import KIND_OF_RECORD
@@ -18,6 +20,8 @@ from qagate.model.values import parse_time
 
 # Batches are handed on this often, which bounds the memory that they hold.
 _WINDOW_LINES = 100_000
+# After this many rows of one shape, more are looked for without parsing.
+_USUAL = 1000
 _NUMBERS = (float, int)
 
 
@@ -26,13 +30,17 @@ class Batcher:
         self._check_row, self._rules, self._numbers_as_text = check_row, rules, rules > 1
         self._runs = {run.id: run for run in begun}
         self._batches: dict[bytes, Batch] = {}
+        self._last_shape = b""
         self._quick: dict[str, QuickReader | None] = {}
 
     def read(self, blocks: Iterable[tuple[int, list[bytes]]]) -> Iterator[Item]:
         flushed = 0
         try:
             for first, lines in blocks:
-                yield from self._block(first, lines)
+                if shape := self._usual_shape(first):
+                    yield from self._mostly(shape, first, lines)
+                else:
+                    yield from self._block(first, lines)
                 if first - flushed > _WINDOW_LINES:
                     flushed = first
                     yield from self._flush()
@@ -42,10 +50,31 @@ class Batcher:
             raise
         yield from self._flush()
 
+    def _usual_shape(self, line: int) -> bytes | None:
+        """The shape that nearly all rows before this line had, if it is one that `tests_alike` can find."""
+        batch = self._batches.get(self._last_shape)
+        if batch is None or len(batch.lines) < _USUAL or line - batch.lines[-_USUAL] > _USUAL * 1.1:
+            return None
+        is_plain = batch.tests and not batch.times and batch.common.duration is not None
+        return self._last_shape if is_plain else None
+
+    def _mostly(self, shape: bytes, first: int, lines: list[bytes]) -> Iterator[Item]:
+        start = 0
+        for is_alike, stretch in groupby(tests_alike(shape, lines), bool):
+            tests = list(stretch)
+            end = start + len(tests)
+            if is_alike and (batch := self._batches.get(shape)):
+                batch.tests += tests
+                batch.lines += range(first + start, first + end)
+                self._last_shape = shape
+            else:
+                yield from self._block(first + start, lines[start:end])
+            start = end
+
     def _block(self, first: int, lines: list[bytes]) -> Iterator[Item]:
         # Written out in one piece, with local names: a call per row would cost as much as parsing it.
         loads, dumps, known = orjson.loads, orjson.dumps, self._batches.get
-        written, seconds = None, 0.0
+        written, seconds, shape = None, 0.0, b""
         for number, line in enumerate(lines, first):
             try:
                 row = loads(line)
@@ -78,6 +107,7 @@ class Batcher:
                 batch.tests.append(test)
             if time is not None:
                 batch.times.append(seconds)  # type: ignore[attr-defined]
+        self._last_shape = shape
 
     def _one(self, line: bytes, number: int, shape: bytes | None) -> Iterator[Item]:
         """Reads a row in full, and starts a batch with it if others may share its shape."""

@@ -79,7 +79,7 @@ class Losses:
     def _protecting(self, tests: Sequence[SuiteTest]) -> str | None:
         """A scenario that one of them is linked to, and that this gate lets nobody waive."""
         scenarios = self._setup.catalog.scenarios
-        by_id = self._linker.by_test_id([test.id for test in tests]).values()
+        by_id = self._linker.by_test_ids([test.id for test in tests])
         keys = {key for found in by_id for key, _ in found.links}
         keys.update(key for test in tests for key in self._tagged.get(test, ()))
         waivable = self._setup.policy.waivable_priorities(self._case.request.gate)
