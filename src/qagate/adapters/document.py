@@ -6,7 +6,6 @@ import io
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
@@ -53,6 +52,7 @@ class Document:
         rules: int = 2,
         canaries: Sequence[str] = (),
         is_optional: bool = False,
+        content: bytes | None = None,
     ) -> None:
         self.path = path
         self.check_row = check_row
@@ -62,27 +62,39 @@ class Document:
         self._opener = opener
         # Those that the file may hold masked, if it is a ledger.
         self._canaries = canaries
+        # `content` is what `small_content` gave for the same file, which then need not be opened again.
+        self._first_bytes, self._head = content, ""
 
-    @cached_property
+    @property
     def head(self) -> str:
         """The start of the text, for recognising its format."""
-        start = self._start
-        if start.startswith((_GZIP, _ZSTD)):
-            start = next(Document(self.path).chunks(), b"")[:HEAD_BYTES]
-        return start.decode(json.detect_encoding(start), errors="replace")
+        if not self._head:
+            start = self._start()
+            if start.startswith((_GZIP, _ZSTD)):
+                start = next(Document(self.path).chunks(), b"")[:HEAD_BYTES]
+            self._head = start.decode(json.detect_encoding(start), errors="replace")
+        return self._head
 
-    @cached_property
+    def small_content(self) -> bytes | None:
+        """All of the file as it is on disk, if looking at its head has read that much."""
+        start = self._first_bytes
+        return start if start is not None and len(start) < HEAD_BYTES else None
+
     def _start(self) -> bytes:
         """The first bytes on disk. They are all of most reports, which are then opened only once."""
         note_reading(self.path)
-        with _as_unreadable(), self.path.open("rb", buffering=HEAD_BYTES) as file:
-            return file.read(HEAD_BYTES)
+        if self._first_bytes is None:
+            start = b""
+            with _as_unreadable(), self.path.open("rb", buffering=0) as file:
+                while piece := file.read(HEAD_BYTES - len(start)):
+                    start += piece
+            self._first_bytes = start
+        return self._first_bytes
 
     def chunks(self) -> Iterator[bytes]:
         """The bytes, in pieces, after any gzip or zstd compression is undone."""
-        start = self._start
+        start = self._start()
         is_compressed = start.startswith((_GZIP, _ZSTD))
-        note_reading(self.path)
         if len(start) < HEAD_BYTES and not is_compressed:
             yield from filter(None, [start])
             return

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
@@ -74,7 +74,11 @@ def named(name: str) -> Adapter:
 
 def optional_kind_of(adapter: Adapter) -> str | None:
     """The key of its kind, if that has optional files."""
-    module = getattr(adapter, "__name__", "")
+    return _optional_kind_in(getattr(adapter, "__name__", ""))
+
+
+@cache
+def _optional_kind_in(module: str) -> str | None:
     own = (kind for kind in KINDS if module.startswith(f"qagate.checks.{kind.key}."))
     return next((kind.key for kind in own if kind.has_optional_files), None)
 
@@ -92,7 +96,12 @@ def _routes(opening: str) -> tuple[FormatRoute, ...]:
 
 
 def _adapter(route: FormatRoute) -> Adapter:
-    return import_module(f"qagate.adapters.{route.module}")
+    return _module(route.module)
+
+
+@cache
+def _module(name: str) -> Adapter:
+    return import_module(f"qagate.adapters.{name}")
 
 
 def _unrouted() -> Iterator[Adapter]:

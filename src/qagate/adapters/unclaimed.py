@@ -70,7 +70,7 @@ def is_saved_workbook(name: str) -> bool:
 
 
 def may_be_evidence(document: Document) -> bool:
-    return bool(document.head.strip()) and not is_own_report(document)
+    return bool(head := document.head) and not head.isspace() and not _OWN_REPORT.match(head)
 
 
 def starts_as_ledger(document: Document) -> bool:

@@ -55,8 +55,9 @@ class Linker:
 
     def by_test_ids(self, tests: Sequence[str]) -> Mapping[Links, Sequence[int]]:
         """The indexes of some test ids, by what they link to."""
-        keys = self._ids.find_in_each(tests) if self._everything else []
-        globbed = list(self._globs.likely(tests))
+        if not self._everything:
+            return {NOTHING: range(len(tests))}
+        keys, globbed = self._ids.find_in_each(tests), list(self._globs.likely(tests))
         if not globbed and not any(keys):
             return {NOTHING: range(len(tests))}
         if not globbed:
@@ -103,6 +104,8 @@ def _indexes(values: Iterable[T]) -> dict[T, list[int]]:
 
 def settled(links: frozenset[Link], level: str | None) -> tuple[Link, ...]:
     """Links with the level, in lower case, at which each scenario sees the result."""
+    if not links:
+        return ()
     if level:
         return tuple(sorted({(key, level.casefold()) for key, _ in links}))
     levelled = {(key, given.casefold()) for key, given in links if given}

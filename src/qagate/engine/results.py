@@ -132,7 +132,9 @@ class Results:
 
     def _overall(self, group: Group) -> Validity:
         """Its best validity among its scenarios."""
-        validities = [self.validity(group, key) for key in group.scenarios] or [self.validity(group, None)]
+        if not group.links:
+            return self._validity(group, None)
+        validities = [self.validity(group, key) for key in group.scenarios]
         return min(validities, key=lambda validity: (bool(validity.stale), bool(validity.aged)))
 
     def _corrections(self) -> dict[Group, Group]:

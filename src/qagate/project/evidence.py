@@ -5,11 +5,10 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, nullcontext
 from dataclasses import field
 from functools import cache, cached_property
-from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,10 +18,13 @@ from qagate.adapters.document import Document
 from qagate.checks.registry import KINDS
 from qagate.model.deferred import dataclass
 from qagate.model.errors import Unreadable
-from qagate.world.discovery import expand, walk
-from qagate.world.workspace import Workspace
+from qagate.model.limits import MIB
+from qagate.world.discovery import expand, plain_files, walk_by_folder
+from qagate.world.workspace import Workspace, name_text
 
 STDIN = "-"
+# So much of small files is held between recognising and judging them. The rest is read again.
+_HELD_BYTES = 16 * MIB
 
 
 class EvidenceFile(NamedTuple):
@@ -34,6 +36,10 @@ class EvidenceFile(NamedTuple):
     fault: Unreadable | None = None
     # For an optional file that was only found in a folder, the key of the kind of check that reads it.
     found_for: str | None = None
+    # What finding it in a folder has already shown, so that thousands of reports are opened once each:
+    # its path with links followed, and all of its content if it is small.
+    real: str | None = None
+    content: bytes | None = None
 
     @property
     def is_ledger(self) -> bool:
@@ -57,13 +63,13 @@ def gather(
     """`names` start from `folder`. The result is sorted, so their order changes nothing."""
     finder = _Finder(workspace, cleanup, registry.named(input_format) if input_format else None)
     found: dict[str, EvidenceFile] = {}
-    gathered, real_folder = Gathered(), cache(os.path.realpath)
+    gathered = Gathered()
     for name in sorted(set(names)):
         files = list(finder.files(name, folder))
         if not files:
             gathered.missing.append(workspace.shown(folder / name) if name else '""')
         for file in files:
-            real = _real_name(file.path, real_folder)
+            real = file.real or os.path.realpath(file.path)
             # To name a file counts, though a folder that holds it is named too.
             if real not in found or (found[real].found_for and not file.found_for):
                 found[real] = file
@@ -77,7 +83,7 @@ def gather(
 
 def members(file: EvidenceFile) -> list[Path]:
     """The files that make it up."""
-    if not file.path.is_dir():
+    if file.content is not None or not file.path.is_dir():
         return [file.path]
     if tree := registry.recognise_tree(file.path):
         return sorted(
@@ -93,14 +99,6 @@ def spooled(pipe: Path | None, cleanup: ExitStack) -> Path:
     with pipe.open("rb") if pipe else nullcontext(sys.stdin.buffer) as source, copy.open("wb") as file:
         shutil.copyfileobj(source, file)
     return copy
-
-
-def _real_name(path: Path, real_folder: Callable[[str], str]) -> str:
-    """`os.path.realpath`, without following the same folder's links again for each of its files."""
-    folder, name = os.path.split(path)
-    if name in ("", "..") or os.path.islink(path):
-        return os.path.realpath(path)
-    return os.path.join(real_folder(folder), name)
 
 
 def _only_repeats(file: EvidenceFile, files: list[EvidenceFile]) -> bool:
@@ -156,6 +154,7 @@ class _Finder:
         self._folders: dict[Path, Adapter | None] = {}
         self._tree_at = cache(self._find_tree)
         self.passed_over: set[str] = set()
+        self._room = _HELD_BYTES
 
     def files(self, name: str, folder: Path) -> Iterator[EvidenceFile]:
         if name == STDIN and sys.stdin:
@@ -174,12 +173,20 @@ class _Finder:
         # One folder of a tree stands for all of it, since that one alone could be the part that passed.
         is_part = self._tree_at(top.parent) and any(map(self._tree_of_member, top.glob("*")))
         outermost = top.parent if is_part else top
-        for folder, paths in groupby(walk(top), lambda path: path.parent):
+        for folder, paths in walk_by_folder(top):
             around = [one for one in (folder, *folder.parents) if one.is_relative_to(outermost)]
             if tree := next(filter(None, map(self._tree_at, reversed(around))), None):
                 yield tree
             else:
-                yield from filter(None, map(self._in_folder, paths))
+                yield from filter(None, map(self._in_folder, paths, self._listed(folder, paths)))
+
+    def _listed(self, folder: Path, paths: list[Path]) -> Iterator[tuple[str, str | None]]:
+        """The shown name of each, and the real one of those that are plain files."""
+        shown, plain = self._workspace.shown(folder), plain_files(folder)
+        start = "" if shown == "." else f"{shown.rstrip('/')}/"
+        for path in paths:
+            real = plain.get(name := path.name)
+            yield start + name_text(name) if real else self._workspace.shown(path), real
 
     def _tree_of_member(self, path: Path) -> EvidenceFile | None:
         for tree in filter(None, map(self._tree_at, path.parents[:2])):
@@ -208,11 +215,11 @@ class _Finder:
         except Unreadable as fault:
             return EvidenceFile(path, shown, fault=fault)
 
-    def _in_folder(self, path: Path) -> EvidenceFile | None:
-        shown, document = self._workspace.shown(path), Document(path)
+    def _in_folder(self, path: Path, names: tuple[str, str | None]) -> EvidenceFile | None:
+        (shown, real), document = names, Document(path)
         if whole := self._whole_folder(path):
             return whole
-        is_file = path.is_file()
+        is_file = real is not None or path.is_file()
         if not is_file and path.is_dir():
             return EvidenceFile(path, shown, fault=Unreadable("the folder cannot be listed"))
         if unclaimed.is_saved_workbook(path.name) and (found := _workbook_of_results(document, shown)):
@@ -223,7 +230,7 @@ class _Finder:
                 adapter = self._adapter(document) if forced else self._recognised(document)
                 if adapter and not _is_by_product(adapter, document):
                     kind = None if forced else registry.optional_kind_of(adapter)
-                    return EvidenceFile(path, shown, adapter, found_for=kind)
+                    return EvidenceFile(path, shown, adapter, None, kind, real, self._held(document))
                 unclaimed.check_whole(document)
                 if (kind := _kind_by_suffix(shown)) and not unclaimed.is_own_report(document):
                     return EvidenceFile(path, shown, fault=unclaimed.why_unclaimed(document), found_for=kind)
@@ -236,6 +243,11 @@ class _Finder:
                 return EvidenceFile(path, shown, fault=fault, found_for=kind)
         self.passed_over.add(shown)
         return None
+
+    def _held(self, document: Document) -> bytes | None:
+        content = document.small_content()
+        self._room -= len(content or b"")
+        return content if self._room >= 0 else None
 
     def _adapter(self, document: Document) -> Adapter | None:
         return (

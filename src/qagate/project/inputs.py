@@ -21,6 +21,8 @@ from qagate.world.discovery import expand_all
 from qagate.world.ledger_index import FoldedLedger, fold_if_long
 from qagate.world.workspace import real_path
 
+_NO_SUITE = Suite()
+
 
 class InputMaker:
     def __init__(self, project: Project) -> None:
@@ -34,7 +36,7 @@ class InputMaker:
 
     def make(self, file: EvidenceFile) -> Input:
         name = self._suite_of(file)
-        suite = self._project.setup.policy.suites[name] if name else Suite()
+        suite = self._project.setup.policy.suites[name] if name else _NO_SUITE
         setup = self._project.setup
         folded = long_ledger(file, setup, self._project.workspace.root)
         if file.is_ledger:
@@ -43,7 +45,7 @@ class InputMaker:
             path=file.shown,
             format=file.adapter.manifest.name if file.adapter else None,
             sha256=folded.sha256 if folded else digest_of(file),
-            repo_path=self._project.workspace.repo_path(file.path),
+            repo_path=self._project.workspace.repo_path(file.path, file.real),
             is_report=file.adapter.manifest.is_report if file.adapter else True,
             suite=name,
             level=suite.level or self._options.level,
@@ -66,8 +68,10 @@ class InputMaker:
     def _suite_of(self, file: EvidenceFile) -> str | None:
         if not self._suites:
             return None
-        real = real_path(file.path)
-        paths = (real, *real.parents, *(members(file)[:1] if file.adapter and real.is_dir() else ()))
+        real = Path(file.real) if file.real else real_path(file.path)
+        if real in self._suites:
+            return self._suites[real]
+        paths = (*real.parents, *(members(file)[:1] if file.adapter and real.is_dir() else ()))
         return next((self._suites[path] for path in paths if path in self._suites), None)
 
 
@@ -86,7 +90,15 @@ def read_items(
 ) -> Iterator[Item]:
     """A file's records, and then a notice if it is damaged. Damaged evidence never stops a judgement."""
     fault, kind = file.fault, file.found_for
-    document = Document(file.path, opener, check_row, rules=rules, canaries=canaries, is_optional=bool(kind))
+    document = Document(
+        file.path,
+        opener,
+        check_row,
+        rules=rules,
+        canaries=canaries,
+        is_optional=bool(kind),
+        content=file.content,
+    )
     try:
         items = file.adapter.read(document) if file.adapter else ()
         if check_row and not file.is_ledger:
@@ -116,6 +128,8 @@ def _may_be_damaged_report(file: EvidenceFile) -> bool:
 
 def digest_of(file: EvidenceFile) -> str | None:
     """A file's SHA-256; for a folder, that of the list of its files' digests and names."""
+    if file.content is not None:
+        return hashlib.sha256(file.content).hexdigest()
     try:
         if not file.path.is_dir():
             return sha256_of(file.path)

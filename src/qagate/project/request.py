@@ -123,7 +123,12 @@ def _gather(project: Project, cleanup: ExitStack, *, has_other_files: bool) -> G
 def _evidence_paths(workspace: Workspace, gathered: Gathered, check_inputs: list[Input]) -> frozenset[str]:
     if workspace.top is None:
         return frozenset()
-    paths = [workspace.repo_path(path) for file in gathered.files if file.adapter for path in members(file)]
+    paths = [
+        workspace.repo_path(path, file.real)
+        for file in gathered.files
+        if file.adapter
+        for path in members(file)
+    ]
     return frozenset(filter(None, [*paths, *(source.repo_path for source in check_inputs)]))
 
 

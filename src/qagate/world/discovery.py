@@ -28,12 +28,27 @@ def expand_all(names: Iterable[str], folder: Path) -> list[Path]:
 
 def walk(top: Path, skipped: frozenset[str] = _NEVER_ENTERED) -> Iterator[Path]:
     """Every file under a folder, and every folder that cannot be listed."""
+    return (path for _, paths in walk_by_folder(top, skipped) for path in paths)
+
+
+def walk_by_folder(top: Path, skipped: frozenset[str] = _NEVER_ENTERED) -> Iterator[tuple[Path, list[Path]]]:
+    """The same, together with the folder that they are in."""
     unlisted: list[OSError] = []
     visited: set[str] = set()
-    for folder, inner, names in os.walk(top, onerror=unlisted.append, followlinks=True):
-        real = os.path.realpath(folder)
+    for name, inner, names in os.walk(top, onerror=unlisted.append, followlinks=True):
+        folder, real = Path(name), os.path.realpath(name)
         inner[:] = [] if real in visited else sorted(set(inner) - skipped)
-        if real not in visited:
-            yield from map(Path(folder).joinpath, sorted(names))
+        if names and real not in visited:
+            yield folder, list(map(folder.joinpath, sorted(names)))
         visited.add(real)
-    yield from (Path(error.filename) for error in unlisted)
+    for path in (Path(error.filename) for error in unlisted):
+        yield path.parent, [path]
+
+
+def plain_files(folder: Path) -> dict[str, str]:
+    """The real path of each file in it that is no link or pipe. One listing spares a question about each."""
+    try:
+        with os.scandir(os.path.realpath(folder)) as entries:
+            return {entry.name: entry.path for entry in entries if entry.is_file(follow_symlinks=False)}
+    except OSError:
+        return {}

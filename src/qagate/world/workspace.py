@@ -48,10 +48,14 @@ class Workspace:
             plain = os.path.relpath(plain, self.cwd)
         return name_text(plain.replace(os.sep, "/"))
 
-    def repo_path(self, path: Path) -> str | None:
-        if self.top is None or not (real := real_path(path)).is_relative_to(self.top):
+    def repo_path(self, path: Path, real: str | None = None) -> str | None:
+        """From the repository's root. `real` is the path with its links followed, if that is known."""
+        if self.top is None:
             return None
-        return name_text(real.relative_to(self.top).as_posix())
+        real, inside = real or os.path.realpath(path), f"{self.top}".rstrip(os.sep) + os.sep
+        if real.startswith(inside):
+            return name_text(real.removeprefix(inside).replace(os.sep, "/")) or "."
+        return "." if Path(real) == self.top else None
 
     def commit_id(self, revision: str, flag: str) -> str:
         """The commit that a flag names. An id that git cannot be asked about is taken as given."""
@@ -80,4 +84,4 @@ def real_path(path: Path) -> Path:
 
 def name_text(name: str) -> str:
     """A file's name as text that JSON can hold, even where its bytes are not UTF-8."""
-    return os.fsencode(name).decode(errors="backslashreplace")
+    return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")

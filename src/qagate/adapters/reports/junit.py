@@ -41,7 +41,7 @@ def read(document: Document) -> Iterator[Item]:
 
 
 def _may_have_namesakes(head: str) -> bool:
-    return any(sign in head for sign in _NAMESAKE_SIGNS) and bool(re.search(_WITH_NAMESAKES, head))
+    return any(map(head.__contains__, _NAMESAKE_SIGNS)) and bool(re.search(_WITH_NAMESAKES, head))
 
 
 class _JunitReader(XmlReader):
@@ -189,7 +189,9 @@ class _JunitReader(XmlReader):
         suite = SuiteElement(attributes.get("name", ""), self.parser.CurrentLineNumber, outer)
         if "timestamp" in attributes:
             suite.time = iso_time(attributes["timestamp"]) or suite.time
-        suite.claimed = sum(count(attributes.get(key, 0)) for key in ("failures", "errors"))
+        for key in ("failures", "errors"):
+            if attributes.get(key, "0") != "0":
+                suite.claimed += count(attributes[key])
         suite.failures_before = self.failures
         self.suites.append(suite)
 

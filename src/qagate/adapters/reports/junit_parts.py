@@ -25,6 +25,7 @@ _NOT_SKIPS = ("Unable to find executable", "Required Files Missing", "Fixture de
 # Catch2 writes this beside the failures of a test that is tagged !mayfail or !shouldfail.
 _MAY_FAIL = "TEST_CASE tagged with !mayfail"
 _BATCH_SIZE = 10_000
+_NO_LABELS = Labels()
 
 
 class SuiteElement:
@@ -33,7 +34,7 @@ class SuiteElement:
         self.outer_titles: tuple[str, ...] = outer.titles if outer else ()
         self.titles: tuple[str, ...] = (*self.outer_titles, name) if name else self.outer_titles
         # Shared with the outer suite, so replaced and never changed.
-        self.labels: Labels = outer.labels if outer else Labels()
+        self.labels: Labels = outer.labels if outer else _NO_LABELS
         self.time: float | None = outer.time if outer else None
         self.claimed = self.failures_before = 0
 

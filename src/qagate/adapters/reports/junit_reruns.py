@@ -15,7 +15,8 @@ _TOTAL = r'<testsuite\s[^>]*\btests="(\d{1,18})"'
 
 def may_have_reruns(document: Document) -> bool:
     """The total leaves such attempts out. It does count a test that was run twice on purpose."""
-    total = re.search(_TOTAL, document.head) if re.search(_PYTEST, document.head) else None
+    head = document.head
+    total = re.search(_TOTAL, head) if '"pytest' in head and re.search(_PYTEST, head) else None
     if total is None:
         return False
     # Counting first is far cheaper than holding back every case of a report that has no reruns.

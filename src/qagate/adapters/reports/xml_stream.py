@@ -2,7 +2,8 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import chain
 from typing import NoReturn
 from xml.parsers import expat
@@ -23,13 +24,12 @@ _CONTROL_REFERENCE = r"&#(?:x0{0,3}(?:[0-8bcef]|1[0-9a-f])|0{0,3}(?:[0-8]|1[124-
 # Nor does XML allow U+FFFE, U+FFFF or half of a surrogate pair, which Java's runners write unescaped.
 _NONCHARACTER_REFERENCE = r"&#(?:x0?(?:fff[ef]|d[89a-f][0-9a-f]{2})|(6553[45]|5[5-7]\d{3}));"
 _LONGEST_REFERENCE = len("&#x0001b;")
+_ROOT = re.compile(r"(?s)\s*+(?=<)(?:[^<]++|<!--.*?-->|<\?|<!(?!--))*+<([\w:.-]+)[\s/>]")
 
 
 def root_tag(head: str) -> str | None:
     """The name of the first element, if the text is XML and reaches that far."""
-    if not head.lstrip().startswith("<"):
-        return None
-    found = re.match(r"(?s)(?:[^<]++|<!--.*?-->|<\?|<!(?!--))*+<([\w:.-]+)[\s/>]", head)
+    found = _ROOT.match(head)
     return found[1] if found else None
 
 
@@ -128,18 +128,25 @@ def _text_chunks(document: Document) -> Iterator[str]:
         named = re.search(rb"encoding\s*=\s*[\"']([\w.-]+)", declaration[0])
         if named and not named[1].lower().startswith((b"utf", b"ucs", b"unicode")):
             encoding = named[1].decode()
-    cleaned = (chunk.translate(_AS_DEL) for chunk in chain([first], chunks))
     rest = ""
     try:
-        b"<".decode(encoding, "replace")  # Refuses a codec, such as zlib, that is not for text.
-        for piece in codecs.iterdecode(cleaned, encoding, errors="replace"):
-            text = rest + piece
+        decode = _decoder(encoding)("replace").decode
+        for chunk in chain([first], chunks):
+            text = rest + decode(chunk.translate(_AS_DEL))
             cut = text.rfind("&", -_LONGEST_REFERENCE)
             text, rest = (text, "") if cut < 0 else (text[:cut], text[cut:])
             yield _without_control_references(text)
+        rest += decode(b"", final=True)
     except (LookupError, UnicodeError):
         raise Unreadable(f"its encoding `{encoding}` is unknown", 1, "write the report as UTF-8") from None
-    yield _without_control_references(rest)
+    if rest:
+        yield _without_control_references(rest)
+
+
+@lru_cache(maxsize=16)
+def _decoder(encoding: str) -> Callable[[str], codecs.IncrementalDecoder]:
+    b"<".decode(encoding, "replace")  # Refuses a codec, such as zlib, that is not for text.
+    return codecs.getincrementaldecoder(encoding)
 
 
 def _without_noncharacters(text: str) -> str:
