@@ -9,13 +9,13 @@ from typing import Any, get_args
 from qagate.adapters.base import Manifest
 from qagate.adapters.ledger.types import row_type
 from qagate.checks.registry import KIND_OF_RECORD
-from qagate.model.records import Batch, Notice, Result
+from qagate.model.records import Attachment, Batch, Notice, Result
 from qagate.model.values import LAST_SECOND, Scalar, Status
 
 FieldTest = Callable[[Any], bool]
 
 # With these a result would say what source it tested, or that a person stands behind it.
-_PROVENANCE = ("run", "commit", "dirty", "by", "reviewer", "artifacts", "attachments", "tree")
+_PROVENANCE = ("run", "commit", "dirty", "by", "reviewer", "artifacts", "tree")
 _CODES = ("evidence-unreadable", "evidence-invalid", "run-incomplete", "run-failed", "result-cached")
 
 
@@ -49,6 +49,8 @@ def _time(value: Any) -> bool:
 _FIELDS: dict[str, FieldTest] = {
     **dict.fromkeys(("test", "former_id", "level", "message", "reason", "fix"), is_a(str | None)),
     **dict.fromkeys(("scenarios", "tags", "titles", "defects"), _texts),
+    # They only name files. `run` and `import` decide which may be kept, and hash those themselves.
+    "attachments": lambda value: isinstance(value, tuple) and all(map(is_a(Attachment), value)),
     "line": is_a(int | None),
     "duration": optional(is_amount),
     "time": optional(_time),

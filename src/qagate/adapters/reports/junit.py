@@ -1,12 +1,13 @@
 """JUnit XML, in the dialects of all common runners."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from qagate.adapters.base import Manifest
 from qagate.adapters.document import Document
 from qagate.adapters.reports.common import Labels, count, iso_time, message, seconds, unshown
 from qagate.adapters.reports.junit_parts import FAILURES, RETRIES, SKIPS, CaseElement, Passes, SuiteElement
+from qagate.adapters.reports.junit_plain import Stretch, stretches
 from qagate.adapters.reports.junit_reruns import folding_reruns, may_have_reruns
 from qagate.adapters.reports.namesakes import numbering_skips
 from qagate.adapters.reports.xml_stream import Attributes, XmlReader, root_tag
@@ -212,7 +213,23 @@ class _JunitReader(XmlReader):
         if len(self.suites) == 1 and (total := re.fullmatch(r" (?:fail|cancelled) (\d{1,9}) ", text)):
             self.suites[0].claimed += int(total[1])
 
+    def _stretches(self, text: str) -> Iterable[Stretch]:
+        # By the first rules, characters that XML forbids are still in the text, for the parser to refuse.
+        return stretches(text) if self.rules > 1 else ()
+
     def feed(self, text: str, *, final: bool) -> None:
-        super().feed(text, final=final)
+        start = 0
+        for stretch in self._stretches(text):
+            super().feed(text[start : stretch.start], final=False)
+            known = len(self.tests)
+            super().feed(text[stretch.start : stretch.second], final=False)
+            start = stretch.second
+            # If the parser took the first for a case, so it would the others. It is given only their lines.
+            if self.tests[known:] == stretch.tests[:1]:
+                self.tests += stretch.tests[1:]
+                self.lines += map(self.line.__add__, stretch.below)
+                super().feed("\n" * text.count("\n", start, stretch.end), final=False)
+                start = stretch.end
+        super().feed(text[start:], final=final)
         if self.suites:
             self.passes.settle(self.suites[-1])

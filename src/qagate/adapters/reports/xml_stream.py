@@ -46,7 +46,7 @@ class XmlReader:
 
     def __init__(self) -> None:
         self.items: list[Item] = []
-        self.depth = 0
+        self.depth = self._fed = 0
         self._text = ""
         self.parser = expat.ParserCreate()
         self.parser.buffer_text = True
@@ -84,11 +84,9 @@ class XmlReader:
         raise Unreadable(cause, self.parser.CurrentLineNumber)
 
     def read(self, document: Document) -> Iterator[Item]:
-        fed = 0
         for text in _text_chunks(document):
             self.feed(_without_noncharacters(text) if document.rules > 1 else text, final=False)
-            fed += len(text)
-            if fed - self.parser.CurrentByteIndex > LINE_BYTES:
+            if self._fed - self.parser.CurrentByteIndex > LINE_BYTES:
                 self.refuse(f"a tag or comment is longer than the limit of {LINE_BYTES // MIB} MiB")
             yield from self.items
             self.items.clear()
@@ -98,6 +96,7 @@ class XmlReader:
         yield from self.items
 
     def feed(self, text: str, *, final: bool) -> None:
+        self._fed += len(text)
         try:
             self.parser.Parse(text, final)
         except expat.ExpatError as error:
