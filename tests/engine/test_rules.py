@@ -1,7 +1,7 @@
 """Each of the engine's rules, on a case in memory: where it speaks, and where it stays quiet."""
 
 import pytest
-from engine.memory import FakeWorld, blob, judge
+from engine.memory import FakeWorld, blob, judge, run
 from gate.rows import NEW, OLD, bad, found, job, ok, skip, waiver
 
 from qagate.engine.world import EntryChanges
@@ -189,3 +189,16 @@ def test_a_canary_of_one_gate_is_hidden_by_every_gate():
     gates = {"release": {}, "audit": {"logs": [{"name": "l", "files": "a.log", "canaries": "tulip"}]}}
     decision = judge([bad("a", message="the password tulip was refused")], gates=gates)
     assert b"the password [redacted] was refused" in decision.to_json()
+
+
+def test_a_defect_that_is_named_late_in_a_long_ledger_is_checked():
+    rows = [*(ok(f"t{number}") for number in range(1500)), ok("last", defects="BUG-9")]
+    known = [{"id": "BUG-1", "severity": "minor", "status": "closed"}]
+    assert found(judge(rows, defects=known)) == ["warn defect-unknown"]
+    assert found(judge(rows, defects=known, rules=1)) == []
+
+
+@pytest.mark.parametrize("rules", [1, 2])
+def test_a_ledgers_own_field_under_a_later_name_leaves_its_row_valid(rules):
+    rows = run("r", ok("a", tree="oak", former_id=7), folder=["x"], end={"cached": True, "loaded": 3})
+    assert found(judge(rows, rules=rules)) == []

@@ -28,6 +28,7 @@ class Group:
     __slots__ = (
         "common",
         "counted",
+        "defects",
         "details",
         "digests",
         "input",
@@ -50,6 +51,7 @@ class Group:
         is_named = common.status != "passed" or links or is_retry or source.keeps_names
         self.names: list[str] | None = [] if is_named else None
         self.details: dict[int, Result] = {}
+        self.defects: set[str] | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -69,6 +71,8 @@ class Group:
             most = LIKE_FINDINGS if common.defects else LIKE_FINDINGS + BRIEF_FINDINGS
             end = start + len(lines) if common.artifacts else min(start + len(lines), most)
             self.details.update(dict.fromkeys(range(start, end), common))
+            if common.defects:
+                self._keep_new_defects(common, start)
         package = self.input.package_of(common.run)
         self.digests.fromlist(
             [hash((package, test)) for test in tests] if package else list(map(hash, tests))
@@ -78,6 +82,13 @@ class Group:
             self.times.extend(array("d", times) if times else array("d", [common.time]) * len(lines))
         if self.names is not None:
             self.names += tests
+
+    def _keep_new_defects(self, common: Result, index: int) -> None:
+        """Each defect is checked, so the first result to name one is kept, however late it comes."""
+        self.defects = self.defects or set()
+        if not self.defects.issuperset(common.defects):
+            self.defects.update(common.defects)
+            self.details[index] = common
 
     def name(self, index: int) -> str:
         return self.names[index] if self.names else ""

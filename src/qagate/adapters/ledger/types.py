@@ -15,6 +15,12 @@ QuickReader = Callable[[dict[str, Any], int], Record]
 # What is wrong with one of these is never that it should be a number.
 _TEXTS_OF_DIGITS = ("commit", "tree", "time", "status", "shard", "sha256")
 _NUMBER = re.compile(r"\s*[-+]?(?:(\d{1,18})|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)\s*", re.ASCII)
+# The first release let a ledger have fields of its own under these names. So one of another shape is absent.
+_LATER_FIELDS = {
+    "run": {"absent", "modes", "folder", "suite_command", "env_flags", "fixed_checks", "used"},
+    "result": {"former_id", "tree"},
+    "end": {"produced", "tested_nothing", "stopped_early", "other_cause", "loaded", "installed", "cached"},
+}
 
 
 class RowType(NamedTuple):
@@ -68,6 +74,9 @@ def to_record(
         # Only a row that was refused is searched, so clean rows pay nothing for this.
         if numbers_as_text and (mended := _with_numbers(row, error.errors())):
             return to_record(mended, line, runs)
+        if own := _LATER_FIELDS.get(name, set()) & {one["loc"][0] for one in error.errors()}:
+            rest = {key: value for key, value in row.items() if key not in own}
+            return to_record(rest, line, runs, numbers_as_text=numbers_as_text, rules=rules)
         raise ValueError("; ".join(map(_cause, error.errors()[:3]))) from None
     fields.pop("type", None)
     fields.pop("version", None)

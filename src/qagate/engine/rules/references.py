@@ -11,6 +11,7 @@ from qagate.engine.wording import run_gate
 from qagate.model.catalog import Scenario
 from qagate.model.errors import nearest
 from qagate.model.finding import Finding
+from qagate.model.limits import LIKE_FINDINGS
 from qagate.model.location import Location
 from qagate.text.globs import id_matcher
 from qagate.text.test_ids import spellings
@@ -53,6 +54,9 @@ def unknown_defects(case: Case) -> Iterator[Finding]:
     known = {defect.id.casefold() for defect, _ in case.setup.defects}
     for group in case.results.groups:
         for index, result in group.details.items():
+            # The first revision of the rules looked no further.
+            if case.request.rules < 2 and index >= LIKE_FINDINGS and not result.artifacts:
+                continue
             for name in result.defects:
                 if name.casefold() not in known and not case.results.is_stale(group):
                     known.add(name.casefold())
