@@ -52,7 +52,7 @@ def test_it_tells_what_changed_and_outlives_a_broken_policy(repo):
     repo.put({"qagate.yaml": policy, "run.jsonl": [row]})
     (change,) = watching.look()
     assert "✗ A-1@L1  late failed" in plain(change.lines())
-    assert "✓ A-1@L1  no longer  obligation-missing" in plain(change.lines())
+    assert "✓ run.jsonl  no longer  evidence-missing" in plain(change.lines())
     assert ran(repo) == []
 
 
@@ -102,3 +102,25 @@ def test_a_save_during_a_run_is_tested_too(repo):
         repo.put({"unit.txt": junit_xml(test_a_1="", test_new=""), "go": ""})
         changes = map(json.loads, process.stdout)
         assert [next(changes)["verdict"], next(changes)["verdict"]] == ["BLOCK", "PASS"]
+
+
+def test_one_edit_is_one_line_however_many_findings_it_opens(repo):
+    configure(repo, UNIT)
+    repo.cli("run", "unit", expect=0)
+    watching = watcher(repo, auto=False)
+    assert verdicts(watching) == ["PASS"]
+    repo.put({"app/cart.py": "v2"})
+    (change,) = watching.look()
+    assert len(change.opened) > 1
+    assert plain(change.lines()).count("✗") == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="one process cannot send another SIGTERM")
+def test_a_canary_in_a_changed_files_name_is_hidden(repo):
+    repo.put({"app/tulip.py": "1"}).git("add", "--all")
+    configure(repo, UNIT, gate={"logs": [{"name": "l", "files": "a.log", "canaries": "tulip"}]})
+    with started(repo, "watch", "--format", "json") as process:
+        changes = map(json.loads, process.stdout)
+        next(changes)
+        repo.put({"app/tulip.py": "2"})
+        assert next(changes)["changed"] == ["app/[redacted].py"]

@@ -71,6 +71,12 @@ def test_an_environment_inside_the_repository_is_not_its_source(repo):
     assert recorded(repo, files)["loaded"] == ["envy.py"]
 
 
+def test_bytecode_that_git_does_not_ignore_is_not_source(repo):
+    files = ["app/__pycache__/cart.cpython-311.pyc", "app/sourceless.pyc"]
+    repo.put(dict.fromkeys(files, ""))
+    assert recorded(repo, files)["loaded"] == ["app/sourceless.pyc"]
+
+
 NAMED = {"pyproject.toml": '[project]\nname = "My.Shop"'}
 
 

@@ -111,4 +111,4 @@ def test_stale_evidence_does_not_bring_up_a_failure_that_was_mended(repo):
 
     repo.policy(suites=UNIT)
     assert "test_a::test_a failed" in stale_after_an_edit("assert 0")
-    assert stale_after_an_edit("pass").endswith("stale: edited.py has changed since")
+    assert stale_after_an_edit("pass").startswith("edited.py has changed since the tests ran")

@@ -106,6 +106,9 @@ CASES = [
         unit={"matrix": {"db": ["a", "b"]}},
         id="stale in each cell",
     ),
+    case(
+        "evidence-missing", unit={"command": UNIT["command"] + " {env.db} {shard.index}"}, id="placeholders"
+    ),
     case("suite-missing", f"{RUN} --env db=a", unit={"matrix": {"db": ["a", "b"]}}),
     warning("suite-command", f"{RUN} -- {UNIT['command']} quick"),
     case("test-failed", {"tests.txt": "a b=failure"}, RUN, mend={"tests.txt": "a b"}),
@@ -281,4 +284,14 @@ def test_a_signal_that_is_given_its_scenario_asks_for_a_run(repo):
     (cause,) = causes(repo.verify(), "block")
     assert cause.lead.code == "obligation-stale"
     follow(repo, cause)
+    assert repo.verify().passed
+
+
+def test_the_advice_fills_placeholders_as_the_last_runs_did(repo):
+    before = [f"{RUN} --env db=a --shard 1/2", f"{RUN} --env db=a --shard 2/2", {"app.py": "2"}]
+    policy = policy_of(unit={"command": UNIT["command"] + " {env.db} {shard.index}"})
+    cause = blocked_by("evidence-stale", repo, before, policy)
+    assert cause.fixes == ["qagate run unit --env db=a --shard 1/2"]
+    follow(repo, cause)
+    follow(repo, *causes(repo.verify(), "block"))
     assert repo.verify().passed

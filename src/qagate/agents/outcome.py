@@ -11,7 +11,7 @@ from qagate.model.values import pairs, plural, some_of
 from qagate.render.checklist import checklist_lines
 from qagate.render.text import headline, one_line
 from qagate.text.lines import BLANK, Line, aside, line
-from qagate.views.checklist import checklist, other_blockers
+from qagate.views.checklist import checklist, other_causes
 
 _SHOWN = 20
 
@@ -94,7 +94,7 @@ def _step_line(step: AutoStep) -> Line:
 
 def _left(decision: Decision) -> Iterator[Line]:
     items = checklist(decision)
-    others = other_blockers(decision)
+    others = other_causes(decision)
     if items or others:
         yield from (BLANK, line(("Left for a person", "bold")))
         yield from checklist_lines(items[:_SHOWN])

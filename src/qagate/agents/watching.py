@@ -21,6 +21,7 @@ from qagate.model.values import plural, some_of
 from qagate.project.opening import Folder, Project, open_project
 from qagate.render import text
 from qagate.text.lines import BLANK, Line, aside, line
+from qagate.views.causes import leads
 from qagate.world.workspace import name_text
 
 # Events only say when to look. Looking this often as well covers what they miss, such as a network drive.
@@ -53,10 +54,11 @@ class Update:
             yield from text.report(self.decision)
             return
         yield text.headline(self.decision)
-        yield from map(text.one_line, self.opened[:_SHOWN])
-        for one in self.closed[:_SHOWN]:
+        opened, closed = leads(self.opened), leads(self.closed)
+        yield from map(text.one_line, opened[:_SHOWN])
+        for one in closed[:_SHOWN]:
             yield Line((("✓ ", "green"),), ((one.subject, "bold"), ("  no longer", ""), aside(one.code)))
-        if rest := len(self.opened[_SHOWN:]) + len(self.closed[_SHOWN:]):
+        if rest := len(opened[_SHOWN:]) + len(closed[_SHOWN:]):
             yield line((f"  and {plural(rest, 'more change')}; see `qagate explain`", "dim"))
 
 

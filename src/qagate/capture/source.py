@@ -93,10 +93,14 @@ class Snapshot:
 
 
 def untracked_files(repo: Repo) -> dict[str, bytes]:
-    """A Python environment is not the project's source, though nobody told git to ignore it."""
+    """Python's environments and bytecode are not the project's source, even if git does not ignore them."""
     raw = repo.git("ls-files", "--others", "--exclude-standard", "-z").split(b"\0")[:-1]
     names = {text(name.rstrip(b"/")): name.rstrip(b"/") for name in raw}
     tops = tuple(
         name.removesuffix(mark) + "/" for mark in _ENVIRONMENT_FILES for name in names if name.endswith(mark)
     )
-    return {name: own for name, own in names.items() if not name.startswith(tops)}
+    return {name: own for name, own in names.items() if not (name.startswith(tops) or _is_bytecode(name))}
+
+
+def _is_bytecode(name: str) -> bool:
+    return name.endswith(".pyc") and "/__pycache__/" in f"/{name}"

@@ -3,7 +3,7 @@
 import os
 import signal
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
@@ -40,10 +40,10 @@ def emit(text: str | bytes) -> None:
         sys.stdout.buffer.write(text.encode() if isinstance(text, str) else text)
 
 
-def emit_json(value: object) -> None:
-    text = pretty(value)
+def emit_json(value: object, write: Callable[[object], str] = pretty) -> None:
+    text = write(value)
     if may_hold_secret(text.encode(), canaries.known()):
-        text = pretty(redacted_data(orjson.loads(text), canaries.known()))
+        text = write(redacted_data(orjson.loads(text), canaries.known()))
     emit(text)
 
 

@@ -34,6 +34,6 @@ def watch(
         for change in Watcher(options, None, console.say, auto=auto).changes():
             output.keep(change.decision)
             if shown_as == "json":
-                console.emit(orjson.dumps(change.data()).decode() + "\n")
+                console.emit_json(change.data(), lambda data: orjson.dumps(data).decode() + "\n")
             else:
                 console.show(change.lines())

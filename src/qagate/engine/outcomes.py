@@ -9,7 +9,7 @@ from qagate.engine.runs import Runs
 from qagate.engine.validity import Validity
 from qagate.model.decision import State
 from qagate.model.records import Run
-from qagate.model.values import PASSES
+from qagate.model.values import PASSES, TESTED_PASSES
 
 # The runs, where the gate lets a retry answer a failure.
 Reruns = Runs | None
@@ -81,7 +81,8 @@ class Outcomes:
         refs: dict[int, list[ResultRef]] = {}
         for one in seen:
             if one.state != "passed" or one.aged:
-                for index in range(len(one.group)) if one.indexes is None else one.indexes:
+                indexes = range(len(one.group)) if one.indexes is None else one.indexes
+                for index in indexes:
                     refs.setdefault(one.group.digests[index], []).append(ResultRef(one, index))
         if refs:
             for one in self._plain:
@@ -105,11 +106,11 @@ class Outcomes:
         return len(digests_of(one.group for one in self._plain).difference(self.notable))
 
     def any_passed(self) -> bool:
-        return any(self.plain()) or any(one.state in ("passed", "flaky") for one in self.notable.values())
+        return any(self.plain()) or any(one.state in TESTED_PASSES for one in self.notable.values())
 
     def passed(self, digest: int) -> bool:
         if digest in self.notable:
-            return self.notable[digest].state in ("passed", "flaky")
+            return self.notable[digest].state in TESTED_PASSES
         if self._plain_digests is None:
             self._plain_digests = digests_of(one.group for one in self._plain)
         return digest in self._plain_digests

@@ -10,7 +10,10 @@ from qagate.engine.outcomes import Outcome, ResultRef
 from qagate.engine.run_tally import RunTally
 from qagate.model.limits import SOURCES_KEPT
 from qagate.model.location import Location
+from qagate.model.policy import Suite
+from qagate.model.records import Run
 from qagate.model.values import Pairs, env_options, pairs_text, plural
+from qagate.text.command_line import keys_in, takes_a_shard
 from qagate.text.lines import error_line
 from qagate.text.words import shortened
 
@@ -75,19 +78,38 @@ def runnable(case: Case | CheckCase, suites: Iterable[str | None]) -> tuple[str,
     return tuple(name for name in dict.fromkeys(suites) if name and name in case.request.setup.policy.suites)
 
 
-def run_command(case: Case | CheckCase, suites: tuple[str, ...], cell: Pairs = ()) -> str | None:
-    """How to run the first of these suites that has a command, in one cell of a matrix."""
+def run_command(
+    case: Case | CheckCase, suites: tuple[str, ...], cell: Pairs = (), shard: tuple[int, int] | None = None
+) -> str | None:
+    """How to run the first of these suites that has a command, in one cell of a matrix or as one shard."""
     known = case.request.setup.policy.suites
     name = next((name for name in suites if known[name].command), None)
     if name is None:
         return None
-    suite = known[name]
+    suite, keys = known[name], keys_in(_templates(known[name]))
+    # A placeholder needs a value, and the suite's last run has the likeliest.
+    if unfilled := keys.difference(dict(cell), suite.env, ["os"]):
+        env = last.env if (last := _last_run(case, name)) else {}
+        cell = (*cell, *((key, env.get(key, "VALUE")) for key in sorted(unfilled)))
+    if not shard and takes_a_shard(_templates(suite)):
+        shard = 1, last.shard[1] if (last := _last_run(case, name)) and last.shard else 1
     # `--env` only labels a run, so it is offered only for keys that the suite says it is run with.
-    taken = {key for key, _ in cell if f"{{env.{key}}}" in str(suite.command)}
-    own = {key for keys in suite.matrix.cells for key, _ in keys}.union(taken) - {"os"}
+    own = {key for pairs in suite.matrix.cells for key, _ in pairs}.union(keys) - {"os"}
     flags = env_options(tuple((key, value) for key, value in cell if key in own))
+    flags += ["--shard", "{}/{}".format(*shard)] if shard else []
     rest = tuple((key, value) for key, value in cell if key not in own and key not in suite.env)
     return shlex.join(["qagate", "run", name, *flags]) + (f" (where {pairs_text(rest)})" if rest else "")
+
+
+def _templates(suite: Suite) -> tuple[str, ...]:
+    """All of its settings that may have placeholders. The command is not split, which would take time."""
+    command = [suite.command] if isinstance(suite.command, str) else suite.command or ()
+    return (*command, *suite.report, *suite.log, *suite.coverage, *suite.produces, *suite.uses)
+
+
+def _last_run(case: Case | CheckCase, suite: str) -> Run | None:
+    runs = case.tally.runs.values() if isinstance(case, Case) else case.runs
+    return max((one.run for one in runs if one.suite == suite), key=lambda run: run.time or 0, default=None)
 
 
 def run_gate(case: Case) -> str | None:
@@ -101,7 +123,13 @@ def run_again(case: Case, group: Group) -> str:
 
 def suite_command(case: Case, group: Group) -> str | None:
     """How to run the suite that gave these results, in their cell of its matrix."""
-    suites = runnable(case, [group.suite])
-    cells = (cell for name in suites for cell in case.setup.policy.suites[name].matrix.cells)
-    cell = next((cell for cell in cells if set(cell) <= set(group.place[1])), ())
-    return run_command(case, suites, cell)
+    return command_in(case, group.suite, group.place[1])
+
+
+def command_in(case: Case, name: str | None, env: Pairs, shard: tuple[int, int] | None = None) -> str | None:
+    """How to run a suite as it ran in this env."""
+    if name is None or (suite := case.setup.policy.suites.get(name)) is None:
+        return None
+    cell = next((cell for cell in suite.matrix.cells if set(cell) <= set(env)), ())
+    filling = keys_in(_templates(suite)).difference(dict(cell), suite.env, ["os"])
+    return run_command(case, (name,), (*cell, *(pair for pair in env if pair[0] in filling)), shard)

@@ -8,6 +8,7 @@ from pathlib import Path
 from qagate.adapters.document import Document, Opener, open_plainly
 from qagate.adapters.unclaimed import check_whole
 from qagate.engine.request import Input
+from qagate.model.decision import RULES_REVISION
 from qagate.model.errors import Unreadable
 from qagate.model.policy import Suite
 from qagate.model.records import Item, Notice
@@ -85,7 +86,7 @@ def read_items(
     opener: Opener = open_plainly,
     check_row: OwnSchemas | None = None,
     *,
-    rules: int = 2,
+    rules: int = RULES_REVISION,
     canaries: Sequence[str] = (),
 ) -> Iterator[Item]:
     """A file's records, and then a notice if it is damaged. Damaged evidence never stops a judgement."""

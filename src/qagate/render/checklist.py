@@ -11,7 +11,7 @@ from qagate.model.values import TESTED_PASSES, plural, state_text
 from qagate.render.markup import as_code as code
 from qagate.render.markup import prose
 from qagate.text.lines import BLANK, Line, Span, aside, clean, inert, labelled, line
-from qagate.views.checklist import other_blockers
+from qagate.views.checklist import other_causes
 
 # Also after a semicolon, where a spreadsheet that splits at those would start a new cell.
 _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@＝＋－＠])")
@@ -100,7 +100,7 @@ def _box(item: ChecklistItem) -> Span:
 
 def _note_of_others(decision: Decision) -> str:
     """An empty checklist must not read as a PASS."""
-    others = len(other_blockers(decision))
+    others = len(other_causes(decision))
     return f"The gate also has {plural(others, 'other blocker')}; see `qagate verify`." if others else ""
 
 

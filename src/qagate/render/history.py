@@ -47,7 +47,11 @@ def diff_lines(diff: Diff) -> Iterator[Line]:
 
 def _row(entry: DecisionSummary) -> Sequence[Span | str]:
     candidate = entry.candidate
-    found = (plural(entry.blockers, "blocker"), plural(entry.warnings, "warning"), f"{entry.waived:,} waived")
+    found = (
+        plural(entry.blocker_causes, "blocker"),
+        plural(entry.warning_causes, "warning"),
+        f"{entry.waived:,} waived",
+    )
     bar = ("#" * (_BAR * entry.proven // entry.required)).ljust(_BAR, ".") if entry.required else ""
     return (
         entry.evaluated_at[:16].replace("T", " ") + "Z",

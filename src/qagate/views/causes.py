@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from qagate.model.codes import code_named, is_about, obligation_code
 from qagate.model.decision import Decision
@@ -42,6 +42,12 @@ def causes(decision: Decision, effect: Effect) -> list[Cause]:
         if len(holders) == 1:
             left_out[holders[0]] += number
     return [Cause(tuple(group), number) for group, number in zip(groups, left_out, strict=True)]
+
+
+def leads(findings: Sequence[Finding]) -> list[Finding]:
+    """Of some of a decision's findings, the one that says what happened for each cause."""
+    by_effect = ([one for one in findings if one.effect == effect] for effect in get_args(Effect))
+    return [group[0] for own in by_effect for group in _grouped(own, has_no_input=False)]
 
 
 def cause_count(decision: Decision, effect: Effect) -> int:
@@ -105,6 +111,9 @@ def _keys(finding: Finding, has_no_input: bool) -> list[Hashable]:
         keys.append((finding.code, finding.message, finding.fix))
     if finding.code in ("run-incomplete", "run-failed") and finding.sources:
         keys.append(("run", finding.sources))
+    if finding.code == "evidence-invalid":
+        # Each row that lacks the same field is a finding.
+        keys.append((finding.code, finding.subject, finding.message))
     if finding.code == _NO_BASE:
         keys.append((_NO_BASE,))
     return keys

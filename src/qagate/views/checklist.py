@@ -8,6 +8,7 @@ from qagate.model.codes import is_about
 from qagate.model.decision import Decision, Obligation, ScenarioRecord
 from qagate.model.finding import Finding
 from qagate.model.values import PASSES, env_options, pairs
+from qagate.views.causes import causes
 from qagate.views.phrases import evidence_text
 
 
@@ -29,6 +30,11 @@ def checklist(decision: Decision, *, everything: bool = False) -> list[Checklist
 def other_blockers(decision: Decision) -> list[Finding]:
     """Those that no item of the checklist stands for."""
     return [one for one in decision.having("block") if not is_about(one, "obligation")]
+
+
+def other_causes(decision: Decision) -> list[Finding]:
+    """The same for a person, who is told each cause once."""
+    return [cause.lead for cause in causes(decision, "block") if not is_about(cause.lead, "obligation")]
 
 
 def _item(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from qagate.model.decision import Candidate, Decision, WaiverRecord
 from qagate.model.finding import Finding
+from qagate.views.causes import cause_count
 
 _LISTED = 10
 
@@ -25,6 +26,9 @@ class DecisionSummary:
     blockers: int
     warnings: int
     waived: int
+    # The blockers and the warnings as `verify` prints them: one for each cause.
+    blocker_causes: int
+    warning_causes: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +116,8 @@ def entry(path: str, decision: Decision) -> DecisionSummary:
         blockers=decision.count("block"),
         warnings=decision.count("warn"),
         waived=decision.count("waived"),
+        blocker_causes=cause_count(decision, "block"),
+        warning_causes=cause_count(decision, "warn"),
     )
 
 

@@ -26,7 +26,7 @@ _SOURCES_WORTH_FOLDING = 3
 _LOOKED_AT_BYTES = 8 * MIB
 
 
-class Span(NamedTuple):
+class Extent(NamedTuple):
     """Whole lines of a file: from one byte to before another, and the number of the first."""
 
     start: int
@@ -58,7 +58,7 @@ def has_many_sources(path: Path, size: int) -> bool:
     """Whether its first part already has runs on several sources."""
     sources = set()
     with path.open("rb") as file:
-        for _, piece in _pieces(file, Span(0, min(size, max(size // 8, _LOOKED_AT_BYTES)), 1)):
+        for _, piece in _pieces(file, Extent(0, min(size, max(size // 8, _LOOKED_AT_BYTES)), 1)):
             for start, end in _lines_with(_START, piece):
                 sources.add(_source_in(piece[start:end]))
             if len(sources) >= _SOURCES_WORTH_FOLDING:
@@ -70,7 +70,7 @@ def find_folds(path: Path, size: int, known: Sequence[Fold]) -> list[Fold]:
     """`known` are the folds of an earlier, shorter state of the file. Raises Unreadable past a limit."""
     folds, batcher, runs = list(known), Batcher(None), dict[str, Run]()
 
-    def note_runs(span: Span) -> None:
+    def note_runs(span: Extent) -> None:
         runs.update((one.id, one) for one in batcher.read(_blocks(file, span)) if isinstance(one, Run))
 
     with path.open("rb") as file, path.open("rb") as ahead:
@@ -98,13 +98,13 @@ def read_folded(
                 yield item
             if fold:
                 run = runs[fold.run_line]
-                unfold = partial(_unfold, path, Span(*fold[:3]), run, canaries)
+                unfold = partial(_unfold, path, Extent(*fold[:3]), run, canaries)
                 yield FoldedResults(
                     run, fold.results, fold.has_tested, fold.saw_tests, fold.has_failure, unfold
                 )
 
 
-def _unfold(path: Path, span: Span, run: Run, canaries: Sequence[str]) -> Iterator[Item]:
+def _unfold(path: Path, span: Extent, run: Run, canaries: Sequence[str]) -> Iterator[Item]:
     try:
         with path.open("rb") as file:
             yield from Batcher(None, [run]).read(_blocks(file, span, canaries))
@@ -112,7 +112,7 @@ def _unfold(path: Path, span: Span, run: Run, canaries: Sequence[str]) -> Iterat
         yield Notice("evidence-unreadable", f"it changed while it was being read: {error}", span.line)
 
 
-def _fold(batcher: Batcher, file: IO[bytes], stretch: Span, next_line: int) -> Fold | None:
+def _fold(batcher: Batcher, file: IO[bytes], stretch: Extent, next_line: int) -> Fold | None:
     run, count, statuses, saw_tests = None, 0, set[str](), False
     for item in batcher.read(_blocks(file, stretch)):
         record = item.common if isinstance(item, Batch) else item
@@ -134,7 +134,7 @@ def _fold(batcher: Batcher, file: IO[bytes], stretch: Span, next_line: int) -> F
     )
 
 
-def _named_in(file: IO[bytes], stretch: Span, runs: dict[str, Run]) -> list[Run]:
+def _named_in(file: IO[bytes], stretch: Extent, runs: dict[str, Run]) -> list[Run]:
     """The run that the first line names, if any. A line of another run then stops the fold."""
     file.seek(stretch.start)
     try:
@@ -143,16 +143,16 @@ def _named_in(file: IO[bytes], stretch: Span, runs: dict[str, Run]) -> list[Run]
         return []
 
 
-def _gaps(folds: Iterable[Fold], size: int) -> Iterator[Span]:
+def _gaps(folds: Iterable[Fold], size: int) -> Iterator[Extent]:
     """What lies before each fold, and after the last."""
     start, line = 0, 1
     for fold in folds:
-        yield Span(start, fold.start, line)
+        yield Extent(start, fold.start, line)
         start, line = fold.end, fold.next_line
-    yield Span(start, size, line)
+    yield Extent(start, size, line)
 
 
-def _stretches(file: IO[bytes], span: Span) -> Iterator[tuple[Span, Span]]:
+def _stretches(file: IO[bytes], span: Extent) -> Iterator[tuple[Extent, Extent]]:
     """Each stretch, with the row that closes it."""
     start, first, line = span.start, span.line, span.line
     for offset, piece in _pieces(file, span):
@@ -160,7 +160,7 @@ def _stretches(file: IO[bytes], span: Span) -> Iterator[tuple[Span, Span]]:
         for begin, end in _lines_with(_EDGE, piece):
             line += piece.count(b"\n", counted, begin)
             counted = begin
-            yield Span(start, offset + begin, first), Span(offset + begin, offset + end, line)
+            yield Extent(start, offset + begin, first), Extent(offset + begin, offset + end, line)
             start, first = offset + end, line + 1
         line += piece.count(b"\n", counted)
 
@@ -171,7 +171,7 @@ def _lines_with(pattern: re.Pattern[bytes], piece: bytes) -> Iterator[tuple[int,
         yield piece.rfind(b"\n", 0, match.start()) + 1, end
 
 
-def _blocks(file: IO[bytes], span: Span, canaries: Sequence[str] = ()) -> Iterator[tuple[int, list[bytes]]]:
+def _blocks(file: IO[bytes], span: Extent, canaries: Sequence[str] = ()) -> Iterator[tuple[int, list[bytes]]]:
     number = span.line
     for _, piece in _pieces(file, span):
         lines = piece.removesuffix(b"\n").split(b"\n")
@@ -179,7 +179,7 @@ def _blocks(file: IO[bytes], span: Span, canaries: Sequence[str] = ()) -> Iterat
         number += len(lines)
 
 
-def _pieces(file: IO[bytes], span: Span) -> Iterator[tuple[int, bytes]]:
+def _pieces(file: IO[bytes], span: Extent) -> Iterator[tuple[int, bytes]]:
     """Whole lines, many at a time, with the offset of the first."""
     offset = file.seek(span.start)
     while piece := file.read(min(MIB // 4, span.end - offset)):

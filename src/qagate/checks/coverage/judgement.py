@@ -23,7 +23,6 @@ from qagate.model.location import Location
 from qagate.model.values import plural, some_of
 
 _FILES_KEPT = 1000
-_ADD_TESTS = "add tests that run those lines, and run the suite again"
 
 
 class Judgement:
@@ -80,7 +79,7 @@ class Judgement:
             yield from self._drop(self._check.max_drop)
 
     def _missing(self) -> Finding:
-        measured, suites = self._measured, self._case.request.setup.policy.suites
+        measured = self._measured
         if measured.reports:
             message = "no fresh report measures a line of its files"
             if measured.files and self._check.files:
@@ -90,8 +89,7 @@ class Judgement:
         else:
             why = f": {measured.left_out[-1].reason}" if measured.left_out else ""
             message = f"there is no fresh coverage{why}"
-        left_out = self._case.request.suites_left_out
-        own = tuple(name for name, suite in suites.items() if suite.coverage and name not in left_out)
+        own = self._measuring_suites()
         command = run_command(self._case, own)
         if measured.reports:
             fix = "check `files`, which start at the repository's root, and what the coverage tool measures"
@@ -101,12 +99,22 @@ class Judgement:
             fix = "name the coverage report under a suite's `coverage`, or give it to `qagate import`"
         return replace(self._finding("coverage-missing", message, fix), suites=own)
 
+    def _measuring_suites(self) -> tuple[str, ...]:
+        suites, left_out = self._case.request.setup.policy.suites, self._case.request.suites_left_out
+        return tuple(name for name, suite in suites.items() if suite.coverage and name not in left_out)
+
+    def _add_tests(self) -> str:
+        command = run_command(self._case, self._measuring_suites())
+        return "add tests that run those lines, and " + (
+            f"then `{command}`" if command else "run the suite again"
+        )
+
     def _low(self, least: float) -> Finding:
         share = self._share
         worst = nsmallest(3, self._file_figures(), key=lambda one: one["hit"] - one["total"])
         named = ", ".join(f"{one['path']} ({one['total'] - one['hit']:,})" for one in worst if one["missed"])
         message = f"{share} is covered ({share.hit:,} of {share.total:,}), and `min` is {least:g}%"
-        return self._finding("coverage-low", f"{message}; most is missed in {named}", _ADD_TESTS)
+        return self._finding("coverage-low", f"{message}; most is missed in {named}", self._add_tests())
 
     def _missed_changes(self, least: float) -> Iterator[Finding]:
         name = self._base.name if self._base else "the base"
@@ -123,7 +131,9 @@ class Judgement:
                 f"and `min_changed` is {least:g}%; missed: {named}"
             )
             places = (self._case.in_source(path, own[0][0]) for path, own in missed.items())
-            yield self._finding("coverage-changed", message, _ADD_TESTS, places=places, files=list(missed))
+            yield self._finding(
+                "coverage-changed", message, self._add_tests(), places=places, files=list(missed)
+            )
 
     def _drop(self, most: float) -> Iterator[Finding]:
         then, base, at_base = self._share_at_base, self._base, self._at_base

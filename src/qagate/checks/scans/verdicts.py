@@ -121,7 +121,9 @@ def _reporters(
 
     @cache
     def told(held: HeldScan) -> tuple[Location, tuple[str, ...], str]:
-        fix, own = "fix it and scan again; or suppress it as the scanner allows, or waive it", held.tally
+        command, own = run_command(case, runnable(case, [held.suite])), held.tally
+        again = f"then `{command}`" if command else "scan again"
+        fix = f"fix it and {again}; or suppress it as the scanner allows, or waive it"
         later = scans[scans.index(held) + 1 :]
         if own and any(one.tally and one.tally is not own and one.tally.job == own.job for one in later):
             fix += f"; a later scan of the same source lacks it, so if that one is right, {void_command(own)}"

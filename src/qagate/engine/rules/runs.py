@@ -7,7 +7,7 @@ from qagate.engine.case import Case
 from qagate.engine.group import Group, Place
 from qagate.engine.run_tally import RunTally
 from qagate.engine.runs import can_be_retried_in_part
-from qagate.engine.wording import place_text, run_command, runnable, void_command
+from qagate.engine.wording import command_in, place_text, run_command, runnable, void_command
 from qagate.model.finding import Finding
 from qagate.model.location import Location
 from qagate.model.values import some_of
@@ -68,14 +68,14 @@ def missing_shards(case: Case) -> Iterator[Finding]:
             splits[tally.suite, tally.place, tally.run.shard[1]].append(tally)
     for (suite, place, total), shards in splits.items():
         present = {one.run.shard[0]: one for one in _current_shards(case, shards) if one.run.shard}
-        lost = [f"{index}/{total}" for index in range(1, total + 1) if index not in present]
+        lost = [index for index in range(1, total + 1) if index not in present]
         if lost and not _has_unsplit_run(case, suite, place):
-            command = run_command(case, runnable(case, [suite]))
+            named = some_of([f"{index}/{total}" for index in lost])
             yield Finding(
                 code="run-incomplete",
                 subject=suite or "shards",
-                message=f"no fresh run{place_text(shards[0].run.level, place[1])} is shard {some_of(lost)}",
-                fix=(f"{command} --shard {lost[0]}" if command else "run the shards that are missing")
+                message=f"no fresh run{place_text(shards[0].run.level, place[1])} is shard {named}",
+                fix=(command_in(case, suite, place[1], (lost[0], total)) or "run the shards that are missing")
                 + "; if they ran elsewhere, give every shard's ledger to `qagate verify`",
                 sources=tuple(
                     one.at for one in ([present[index] for index in sorted(present)] or shards)[:3]
