@@ -12,7 +12,7 @@ from qagate.capture.ledger import Row
 from qagate.capture.transcript import Transcript
 from qagate.model.values import SPELLINGS, plural, state_text
 from qagate.project.opening import DEFAULT_LEDGER, Project
-from qagate.world.discovery import expand, walk
+from qagate.world.discovery import expand, files_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +69,7 @@ def chosen_ledger(project: Project, name: str | None) -> Path:
 
 def files_at(folder: Path, name: str) -> Iterator[Path]:
     for path in expand(name, folder):
-        yield from walk(path) if path.is_dir() else [path]
+        yield from files_in(path)
 
 
 def from_base(project: Project, path: Path) -> str:

@@ -14,7 +14,7 @@ from qagate.engine.case import Case
 from qagate.engine.freshness import SourceChanges, Tested
 from qagate.engine.world import source_of
 from qagate.model.records import Batch, Item, Result, Run
-from qagate.model.values import pairs, some_of
+from qagate.model.values import is_full_id, pairs, some_of
 from qagate.project.opening import Project
 from qagate.store.ledger_runs import WrittenLedger
 from qagate.store.outgoing import LeftOut, is_own
@@ -24,7 +24,6 @@ from qagate.world.repo import Repo, text
 from qagate.world.shared_runs import DamagedRun, Row, SharedRun, SharedStore, ledger_lines
 
 _FILES_TRIED = 20
-_FULL_ID = 40
 # Marks a run's row in the ledger as taken from the store.
 _MARK = "reused"
 
@@ -124,7 +123,7 @@ def _trees(repo: Repo, runs: list[SharedRun]) -> dict[SharedRun, str]:
 
 
 def _has_full_ids(run: Run) -> bool:
-    return all(len(name) >= _FULL_ID for name in (run.commit, run.tree) if name)
+    return all(is_full_id(name) for name in (run.commit, run.tree) if name)
 
 
 def _telling_files(

@@ -19,7 +19,7 @@ import orjson
 
 from qagate.model.errors import InputError
 from qagate.model.records import Run
-from qagate.model.values import same_id, time_text
+from qagate.model.values import is_full_id, same_id, time_text
 from qagate.store.outgoing import LeftOut, Outgoing
 from qagate.world.remote import Move, Refusal, Remote
 from qagate.world.repo import Repo
@@ -59,7 +59,7 @@ class Retention:
         commit = run.commit or ""
         if commit in self._tagged or run.tree in self._tagged:
             return False
-        return len(commit) >= 40 or not any(same_id(commit, one) for one in self._tagged)
+        return is_full_id(commit) or not any(same_id(commit, one) for one in self._tagged)
 
     def has_passed(self, day: str) -> bool:
         return self._oldest is not None and day[:10] < _day_of(max(self._oldest, 0))

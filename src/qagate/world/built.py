@@ -6,7 +6,7 @@ from pathlib import Path
 
 from qagate.engine.world import BuiltFile
 from qagate.world.artifacts import sha256_of
-from qagate.world.discovery import expand, walk
+from qagate.world.discovery import expand, files_in
 from qagate.world.workspace import name_text
 
 _NOT_PLAIN = "is not a plain file, nor a link to one"
@@ -25,7 +25,7 @@ class BuiltFiles:
         found: set[Path] = set()
         for path in expand(pattern, self._folder):
             # Whatever is in a folder ships with it, `node_modules` too.
-            found.update(walk(path, skipped=frozenset()) if path.is_dir() else [path])
+            found.update(files_in(path, skipped=frozenset()))
         return sorted(found)
 
     def _read(self, path: Path) -> BuiltFile:

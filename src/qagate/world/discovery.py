@@ -26,6 +26,11 @@ def expand_all(names: Iterable[str], folder: Path) -> list[Path]:
     return [path for name in names for path in expand(name, folder)]
 
 
+def files_in(path: Path, skipped: frozenset[str] = _NEVER_ENTERED) -> Iterable[Path]:
+    """The file itself, or every file under the folder."""
+    return walk(path, skipped) if path.is_dir() else [path]
+
+
 def walk(top: Path, skipped: frozenset[str] = _NEVER_ENTERED) -> Iterator[Path]:
     """Every file under a folder, and every folder that cannot be listed."""
     return (path for _, paths in walk_by_folder(top, skipped) for path in paths)

@@ -15,7 +15,7 @@ from qagate.model.errors import InputError, Unreadable, nearest
 from qagate.project.opening import Project
 from qagate.project.own_schemas import own_schemas
 from qagate.world.artifacts import sha256_of
-from qagate.world.discovery import expand, expand_all, walk
+from qagate.world.discovery import expand, expand_all, files_in
 from qagate.world.workspace import real_path
 
 
@@ -29,7 +29,7 @@ class LogFinder:
         for name, mapping in project.setup.policy.log_formats.items():
             adapters[name] = mapped.adapter_for(name, mapping)
             for path in expand_all(mapping.files, project.folder):
-                for file in walk(path) if path.is_dir() else [path]:
+                for file in files_in(path):
                     self._mapped.setdefault(real_path(file), adapters[name])
         if input_format is not None and input_format not in adapters:
             raise InputError(f"there is no log format `{input_format}`", fix=nearest(input_format, adapters))
@@ -64,7 +64,7 @@ class LogFinder:
         return self._forced or self._mapped.get(real_path(path))
 
     def _files(self, top: Path) -> Iterator[Path]:
-        for path in walk(top) if top.is_dir() else [top]:
+        for path in files_in(top):
             if path == top or self._may_be_log(path):
                 yield path
             else:

@@ -87,7 +87,8 @@ def _earlier_runs(case: CheckCase, held: HeldScan) -> list[list[PastRun]]:
     """Those of its own job first. What a scan on another machine found at the base is old all the same."""
     own = held.tally and job_of(held.tally.as_past())
     by_job: dict[Job, list[PastRun]] = defaultdict(list)
-    for suite in [held.suite] if held.suite else ["", *case.request.setup.policy.suites]:
+    suites = [held.suite] if held.suite else ["", *case.request.setup.policy.suites]
+    for suite in suites:
         for run in case.past.runs_of(suite):
             by_job[job_of(run)].append(run)
     return [by_job[job] for job in sorted(by_job, key=lambda job: job != own)]
