@@ -15,6 +15,7 @@ NOX = "env 'PYTEST_ADDOPTS=--junitxml=$VIRTUAL_ENV/qagate.xml' nox"
 NOXFILE = "import nox\n@nox.session\ndef tests(s):\n    s.install('pytest')\n    s.run('pytest')\n"
 PUBLISH = "@nox.session\ndef release(s):\n    s.run('flit', 'publish')\n"
 JEST = "--json --outputFile=.qagate/unit.report"
+MOCHA = "--reporter=json --reporter-option=output=.qagate/unit.report"
 
 
 def policy_for(box, files, preset="basic"):
@@ -102,8 +103,15 @@ COMMANDS = {
         "env PLAYWRIGHT_JSON_OUTPUT_FILE=.qagate/unit.report npm test -- --reporter=list,json",
         True,
     ),
-    "mocha": (npm("mocha"), "npm test", False),
-    "pytest is only named": (npm("mocha") | {"requirements.txt": "pytest"}, "npm test", False),
+    "mocha": (npm("mocha"), f"npm test -- {MOCHA}", True),
+    "mocha under nyc": (npm("nyc --reporter=lcov mocha -R spec test/"), f"npm test -- {MOCHA}", True),
+    "mocha with a reporter of its own": (npm("mocha --reporter mochawesome"), "npm test", False),
+    "a mocha whose JSON cannot go to a file": (
+        {"package.json": {"scripts": {"test": "mocha"}, "devDependencies": {"mocha": "^8.4.0"}}},
+        "npm test",
+        False,
+    ),
+    "pytest is only named": (npm("ava") | {"requirements.txt": "pytest"}, "npm test", False),
 }
 
 

@@ -12,9 +12,16 @@ _FOLDER_FLAGS = {"npm": "--workspace", "pnpm": "--dir", "yarn": "--cwd", "bun": 
 _CALL = re.compile(r"(npm|pnpm|yarn|bun(?= run))(?: run(?:-script)?)?(?: -s| --silent)? (\w[\w:.-]*)(.*)")
 _RUNNER = re.compile(
     r"""(?:(?:\w+=(?:"[^"]*"|'[^']*'|\S*)|cross-env|env|npx|pnpm|yarn|exec|node|c8|nyc|-\S+) )*"""
-    r"(?:\S*/)?(jest|vitest|react-scripts test|playwright test)(?:\.m?js)?(?: |$)"
+    r"(?:\S*/)?(jest|vitest|_?mocha|react-scripts test|playwright test)(?:\.m?js)?(?: |$)"
 )
 _PLAYWRIGHT_FLAG = "--reporter=list,json"
+_MOCHA_NOTE = "Mocha takes one reporter, so it will print nothing. `qagate verify` shows what failed."
+# Mocha takes one reporter, and any but these may write a file that the project needs.
+_MOCHA_OWN_REPORTER = re.compile(
+    r"(?:^| )(?:--reporter[ =]|-R )(?!(?:spec|dot|list|min|progress|nyan)(?: |$))"
+)
+# Before 9.1, its JSON could not be sent to a file.
+_OLD_MOCHA = re.compile(r"[~^=v]*(?:[0-8]|9\.0)(?:\.|$)")
 _WITHOUT_A_SCRIPT = {
     "vitest": ("vitest", "run"),
     "jest": ("jest",),
@@ -29,6 +36,7 @@ class Scripts:
         self._folder = folder
         self._manager = _manager(checkout)
         scripts = table(checkout.json(posixpath.join(folder, "package.json")), "scripts")
+        self._has_old_mocha = _has_old_mocha(checkout, folder)
         self.lines = {name: " ".join(line.split()) for name, line in scripts.items() if isinstance(line, str)}
 
     @property
@@ -57,13 +65,15 @@ class Scripts:
         report = f"{REPORTS}/{name}.report"
         from_package = posixpath.relpath(report, self._folder or ".")
         flags = self._flags(script, self._manager, from_package, ())
-        if not flags:
+        is_mocha = any(flag.startswith("--reporter-option=") for flag in flags)
+        if not flags or (is_mocha and self._has_old_mocha):
             return plain
         if _PLAYWRIGHT_FLAG in flags:
             words = ("env", f"PLAYWRIGHT_JSON_OUTPUT_FILE={from_package}", *words)
         runs = sum(bool(_RUNNER.match(step)) for step in plain.inner.splitlines())
         note = f"It starts a runner {runs} times. All must pass, but only the last one's tests are seen."
-        return replace(plain, words=words + flags, report=report, note=note if runs > 1 else None)
+        notes = [text for text, is_so in ((note, runs > 1), (_MOCHA_NOTE, is_mocha)) if is_so]
+        return replace(plain, words=words + flags, report=report, note=" ".join(notes) or None)
 
     def _flags(self, script: str, manager: str, report: str, callers: tuple[str, ...]) -> tuple[str, ...]:
         """Arguments land at the end of a script, so they serve only if its last step is the runner."""
@@ -114,6 +124,14 @@ def _manager(checkout: ProjectFiles) -> str:
     return next((manager for lock, manager in _LOCKS.items() if checkout.has(lock)), "npm")
 
 
+def _has_old_mocha(checkout: ProjectFiles, folder: str) -> bool:
+    manifests = (checkout.json(posixpath.join(one, "package.json")) for one in (folder, ""))
+    versions = (
+        table(one, key).get("mocha") for one in manifests for key in ("devDependencies", "dependencies")
+    )
+    return bool(_OLD_MOCHA.match(str(next(filter(None, versions), ""))))
+
+
 def _runner_flags(step: str, report: str) -> tuple[str, ...]:
     runner = _RUNNER.match(step)
     if runner is None:
@@ -125,5 +143,8 @@ def _runner_flags(step: str, report: str) -> tuple[str, ...]:
         return (*once, *shown, "--reporter=json", f"--outputFile.json={report}")
     if runner[1] == "playwright test":
         return () if "--reporter" in step else (_PLAYWRIGHT_FLAG,)
+    if runner[1].endswith("mocha"):
+        has_own = _MOCHA_OWN_REPORTER.search(step[runner.end() :])
+        return () if has_own else ("--reporter=json", f"--reporter-option=output={report}")
     once = () if runner[1] == "jest" else ("--watchAll=false",)
     return (*once, "--json", f"--outputFile={report}")
