@@ -117,6 +117,46 @@ def test_shards_are_compared_only_as_whole_sets(project):
     assert listed(project.verify(), "removed") == "a::z"
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "removed", "skipped"),
+    [
+        pytest.param("b::z", "b::z=skipped", "a::y", "b::z", id="all of a shard is skipped now"),
+        pytest.param("b::z=skipped", "b::z=skipped", "a::y", "", id="it always was"),
+        pytest.param("", "", "a::y", "", id="it has no test"),
+    ],
+)
+def test_a_shard_with_nothing_to_run_does_not_turn_the_comparison_off(
+    project, before, after, removed, skipped
+):
+    project.release("a::x a::y", shard="1/2")
+    project.run(before, shard="2/2")
+    project.change()
+    project.run("a::x", shard="1/2")
+    project.run(after, shard="2/2")
+    decision = project.verify()
+    assert (listed(decision, "removed"), listed(decision, "skipped")) == (removed, skipped)
+
+
+def test_shards_that_all_ran_nothing_are_no_base(project):
+    project.release("a::x a::y")
+    project.run("a::x=skipped", shard="1/2")
+    project.run("a::y=skipped", shard="2/2")
+    project.sources("a::x")
+    assert listed(project.verify(), "removed") == "a::y"
+
+
+def test_advice_names_the_cell_the_shard_and_the_trusted_policy(project):
+    project.configure(unit={"command": "pytest --group {shard.index}", "matrix": {"py": ["a"]}})
+    project.repo.git("tag", "v1")
+    project.change()
+    for index, tests in enumerate(["a::x", "a::y=failed"], 1):
+        project.run(tests, shard=f"{index}/2", command=f"pytest --group {index}", env={"py": "a"})
+    commit = project.repo.git("rev-parse", "HEAD")[:7]
+    decision = project.verify(policy_from="v1")
+    assert "`qagate run unit --env py=a --shard 2/2 --policy-from v1`" in said(decision, "test-failed")
+    assert f"--env py=a --shard 1/2 --policy-from {commit}` (and each other" in said(decision, "base-missing")
+
+
 def test_the_base_run_may_have_had_the_suites_command_of_its_day(project):
     project.release("a::x a::y", command="pytest tests/unit", suite_command="pytest tests/unit")
     project.sources("a::x")

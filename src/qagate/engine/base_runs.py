@@ -23,7 +23,9 @@ class BaseRuns(NamedTuple):
 
 def find_base_runs(past: Past, world: World, base: str, runs: Sequence[PastRun]) -> Iterator[BaseRuns]:
     """The best first. `runs` are of one suite, level and env, with the newest first."""
-    usable = [run for run in runs if run.is_whole and run.source and not run.stopped_early]
+    usable = [
+        run for run in runs if (run.is_whole or run.is_idle_shard) and run.source and not run.stopped_early
+    ]
     if not usable:
         return
     near = world.ancestors(base, _NEAR)
@@ -41,13 +43,15 @@ def whole_sets(runs: Iterable[PastRun]) -> list[tuple[PastRun, ...]]:
     """Each run that is not a shard, and the first whole set of each split: the suite's own command first."""
     found: list[tuple[PastRun, ...]] = []
     splits: dict[int, dict[int, PastRun]] = defaultdict(dict)
-    for run in runs:
+    for run in sorted(runs, key=lambda run: not run.is_whole):
         if run.shard is None:
             found.append((run,))
         else:
             splits[run.shard[1]].setdefault(run.shard[0], run)
     found += [
-        tuple(own[index] for index in sorted(own)) for total, own in splits.items() if len(own) == total
+        tuple(own[index] for index in sorted(own))
+        for total, own in splits.items()
+        if len(own) == total and any(run.is_whole for run in own.values())
     ]
     return sorted(
         found, key=lambda own: (any(run.other_command for run in own), -max(run.time for run in own))

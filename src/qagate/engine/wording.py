@@ -63,8 +63,8 @@ def failure_fix(case: Case, outcome: Outcome) -> str:
         fix += f"; if the machine was at fault, {' and '.join(map(void_command, list(runs)[:_RUNS_NAMED]))}"
         # A voided run no longer stands for its suite, and a retry of its failures alone never did.
         others = {one.suite for one in results.runs.whole_and_fresh if one not in runs}
-        needed = (run.suite for run in runs if run.suite in case.gate.suites and run.suite not in others)
-        if again := run_command(case, runnable(case, needed)):
+        needed = (run for run in runs if run.suite in case.gate.suites and run.suite not in others)
+        if again := next(filter(None, (command_like(case, run) for run in needed)), None):
             fix += f", and then `{again}`"
     return fix
 
@@ -79,7 +79,12 @@ def runnable(case: Case | CheckCase, suites: Iterable[str | None]) -> tuple[str,
 
 
 def run_command(
-    case: Case | CheckCase, suites: tuple[str, ...], cell: Pairs = (), shard: tuple[int, int] | None = None
+    case: Case | CheckCase,
+    suites: tuple[str, ...],
+    cell: Pairs = (),
+    shard: tuple[int, int] | None = None,
+    *,
+    policy_from: str | None = None,
 ) -> str | None:
     """How to run the first of these suites that has a command, in one cell of a matrix or as one shard."""
     known = case.request.setup.policy.suites
@@ -97,6 +102,9 @@ def run_command(
     own = {key for pairs in suite.matrix.cells for key, _ in pairs}.union(keys) - {"os"}
     flags = env_options(tuple((key, value) for key, value in cell if key in own))
     flags += ["--shard", "{}/{}".format(*shard)] if shard else []
+    # The branch's own policy may have another command for the suite, or no such suite.
+    if trusted := policy_from or case.request.basis.options.policy_from:
+        flags += ["--policy-from", trusted]
     rest = tuple((key, value) for key, value in cell if key not in own and key not in suite.env)
     return shlex.join(["qagate", "run", name, *flags]) + (f" (where {pairs_text(rest)})" if rest else "")
 
@@ -123,13 +131,33 @@ def run_again(case: Case, group: Group) -> str:
 
 def suite_command(case: Case, group: Group) -> str | None:
     """How to run the suite that gave these results, in their cell of its matrix."""
-    return command_in(case, group.suite, group.place[1])
+    run = group.common.run
+    return command_in(case, group.suite, group.place[1], _own_shard(case, group.suite, run))
 
 
-def command_in(case: Case, name: str | None, env: Pairs, shard: tuple[int, int] | None = None) -> str | None:
+def command_like(case: Case, tally: RunTally) -> str | None:
+    """How to run this run's suite again, in its cell and as its shard."""
+    return command_in(case, tally.suite, tally.place[1], _own_shard(case, tally.suite, tally.run))
+
+
+def _own_shard(case: Case, name: str | None, run: Run | None) -> tuple[int, int] | None:
+    """A command with no placeholder for the shard runs the whole suite."""
+    suite = case.setup.policy.suites.get(name or "")
+    return run.shard if run and suite and takes_a_shard(_templates(suite)) else None
+
+
+def command_in(
+    case: Case | CheckCase,
+    name: str | None,
+    env: Pairs,
+    shard: tuple[int, int] | None = None,
+    *,
+    policy_from: str | None = None,
+) -> str | None:
     """How to run a suite as it ran in this env."""
-    if name is None or (suite := case.setup.policy.suites.get(name)) is None:
+    if name is None or (suite := case.request.setup.policy.suites.get(name)) is None:
         return None
     cell = next((cell for cell in suite.matrix.cells if set(cell) <= set(env)), ())
     filling = keys_in(_templates(suite)).difference(dict(cell), suite.env, ["os"])
-    return run_command(case, (name,), (*cell, *(pair for pair in env if pair[0] in filling)), shard)
+    cell = (*cell, *(pair for pair in env if pair[0] in filling))
+    return run_command(case, (name,), cell, shard, policy_from=policy_from)

@@ -96,6 +96,8 @@ class PastRun(NamedTuple):
     is_exit_only: bool
     stopped_early: bool
     has_failure: bool
+    # It is not whole, but completes a set of shards.
+    is_idle_shard: bool = False
 
 
 class Alike(NamedTuple):

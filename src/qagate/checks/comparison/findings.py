@@ -113,7 +113,7 @@ def missing_base(case: CheckCase, base: Base, job: Job, lacking: Sequence[Job]) 
         subject=job.suite,
         message=f"no whole run of `{job.suite}`{where} tested {base.name} or a commit behind it, "
         "so a test that was removed would go unseen",
-        fix=how_to_get_base_run(case, base, (one.suite for one in lacking)),
+        fix=how_to_get_base_run(case, base, lacking),
         sources=case.request.setup.places("suites", job.suite),
     )
 

@@ -149,7 +149,7 @@ class Judgement:
             message += (
                 ", so a drop could go unseen" if then else " of its files, so `max_drop` judged nothing"
             )
-            fix = how_to_get_base_run(self._case, base, [job.suite for job in at_base.lacking])
+            fix = how_to_get_base_run(self._case, base, at_base.lacking)
             yield self._finding("base-missing", message, fix, "warn")
         if then and then.percentage - self._share.percentage > exact(most):
             message = (

@@ -10,7 +10,7 @@ from qagate.checks.scans.evidence import Alerts, HeldScan, by_tool, each, key_of
 from qagate.checks.scans.locating import headline
 from qagate.checks.scans.novelty import Novelty, novelty
 from qagate.checks.scans.records import Alert
-from qagate.checks.shared.jobs import how_to_get_base_run
+from qagate.checks.shared.jobs import Job, how_to_get_base_run
 from qagate.engine.checks import CheckCase
 from qagate.engine.wording import run_command, runnable, void_command
 from qagate.model.finding import Finding
@@ -220,6 +220,6 @@ def missing_base(
         effect="warn",
         subject=check.name,
         message=f"{cause}, so old findings count as new",
-        fix=how_to_get_base_run(case, base, suites),
+        fix=how_to_get_base_run(case, base, [Job(name, None, ()) for name in suites if name]),
         sources=in_policy,
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from qagate.engine.base_runs import BaseRuns, find_base_runs, whole_sets
 from qagate.engine.checks import CheckCase
 from qagate.engine.request import Base
-from qagate.engine.wording import run_command, runnable
+from qagate.engine.wording import command_in
 from qagate.engine.world import PastRun
 from qagate.model.values import Pairs, some_of
 
@@ -31,7 +31,7 @@ def current_runs(case: CheckCase) -> dict[Job, list[PastRun]]:
     left_out = case.request.suites_left_out
     for tally in case.runs:
         if (
-            tally.is_whole
+            (tally.is_whole or tally.is_idle_shard)
             and tally.suite not in left_out
             and case.validity_rules.vouches(tally.input, tally.run, None)
         ):
@@ -62,14 +62,20 @@ def _comparable(case: CheckCase, job: Job, runs: Sequence[PastRun]) -> list[Past
     return [run for run in earlier if run.shard or run.other_command in commands]
 
 
-def how_to_get_base_run(case: CheckCase, base: Base | None, suites: Iterable[str | None]) -> str:
+def how_to_get_base_run(case: CheckCase, base: Base | None, jobs: Iterable[Job]) -> str:
     if base is None:
         return "name a base with --base or --since, or tag the last release"
     if base.commit is None:
         return "fetch the history with `git fetch --unshallow`, or clone with `fetch-depth: 0`"
     commit = case.request.candidate.commit
-    commands = filter(None, (run_command(case, (suite,)) for suite in runnable(case, suites)))
     # A release from before the gate has no policy, so each command brings the candidate's along.
-    steps = [f"`{command} --policy-from {commit[:7]}`" for command in commands] if commit else []
+    commands = (
+        [command_in(case, job.suite, job.env, policy_from=commit[:7]) for job in jobs] if commit else []
+    )
+    steps = [
+        f"`{command}`" + (" (and each other shard)" if " --shard " in command else "")
+        for command in dict.fromkeys(commands)
+        if command
+    ]
     step = some_of(steps) or "the suite"
     return f"fetch earlier runs with `qagate sync`, or check out {base.name} and run {step} there once"

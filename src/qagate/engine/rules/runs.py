@@ -7,7 +7,7 @@ from qagate.engine.case import Case
 from qagate.engine.group import Group, Place
 from qagate.engine.run_tally import RunTally
 from qagate.engine.runs import can_be_retried_in_part
-from qagate.engine.wording import command_in, place_text, run_command, runnable, void_command
+from qagate.engine.wording import command_in, command_like, place_text, runnable, void_command
 from qagate.model.finding import Finding
 from qagate.model.location import Location
 from qagate.model.values import some_of
@@ -75,13 +75,21 @@ def missing_shards(case: Case) -> Iterator[Finding]:
                 code="run-incomplete",
                 subject=suite or "shards",
                 message=f"no fresh run{place_text(shards[0].run.level, place[1])} is shard {named}",
-                fix=(command_in(case, suite, place[1], (lost[0], total)) or "run the shards that are missing")
-                + "; if they ran elsewhere, give every shard's ledger to `qagate verify`",
+                fix=_shard_fix(case, suite, place, (lost[0], total)),
                 sources=tuple(
                     one.at for one in ([present[index] for index in sorted(present)] or shards)[:3]
                 ),
                 suites=runnable(case, [suite]),
             )
+
+
+def _shard_fix(case: Case, suite: str | None, place: Place, shard: tuple[int, int]) -> str:
+    runs = case.results.runs
+    again = command_in(case, suite, place[1], shard) or "run the shards that are missing"
+    own = (one for one in runs.judged if one.job == (suite, shard, place) and runs.is_fresh(one))
+    if any(one.tested_nothing and one.has_suite_command for one in own):
+        return f"it tested nothing: see that it starts and gets some tests, or cut fewer shards; then {again}"
+    return f"{again}; if they ran elsewhere, give every shard's ledger to `qagate verify`"
 
 
 def _current_shards(case: Case, shards: list[RunTally]) -> list[RunTally]:
@@ -191,7 +199,7 @@ def _finding(case: Case, tally: RunTally, code: str, cause: str, is_made_up_for:
 
 
 def _fix(case: Case, tally: RunTally, code: str) -> str:
-    again = run_command(case, runnable(case, [tally.suite]))
+    again = command_like(case, tally)
     if tally.tested_nothing:
         how = again or "run the tests with `qagate run`"
         return f"it tested nothing, so any whole run makes up for it: {how}"

@@ -7,7 +7,7 @@ from dataclasses import replace
 from qagate.engine.case import Case
 from qagate.engine.rules.inputs import notice_finding
 from qagate.engine.run_tally import RunTally
-from qagate.engine.wording import run_command, runnable
+from qagate.engine.wording import command_like
 from qagate.model.finding import Finding
 from qagate.model.records import End, Notice
 from qagate.model.values import plural, some_of
@@ -111,4 +111,4 @@ def _not_made_up_for(case: Case, is_flawed: Callable[[End], bool]) -> Iterator[R
 
 
 def _again(case: Case, tally: RunTally) -> str:
-    return run_command(case, runnable(case, [tally.suite])) or "run the same command again"
+    return command_like(case, tally) or "run the same command again"

@@ -1,13 +1,12 @@
 """A required suite must have run, in each of its cells, with enough tests and with its own command."""
 
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from qagate.engine.case import Case
 from qagate.engine.group import Group, Place
 from qagate.engine.run_tally import RunTally
-from qagate.engine.wording import place_text, run_command
+from qagate.engine.wording import command_like, place_text, run_command
 from qagate.model.finding import Finding
 from qagate.model.matrix import CellIndex
 from qagate.model.values import Pairs, pairs_text, plural
@@ -63,13 +62,12 @@ def other_commands(case: Case) -> Iterator[Finding]:
 def _other_command(case: Case, suite: str, runs: list[RunTally], *, is_swapped: bool) -> Finding:
     command, fix = (
         excerpt(runs[0].run.command or "", case.canaries, _COMMAND_CHARS),
-        run_command(case, (suite,)),
+        command_like(case, runs[0]),
     )
     if is_swapped:
         message = (
             f"this branch has edited the suite's command, and ran `{command}` in place of the trusted one"
         )
-        fix = f"{fix} --policy-from {shlex.quote(case.request.basis.options.policy_from or '')}"
     else:
         message = f"it ran as `{command}`, which is not the suite's command"
     return Finding(
