@@ -11,6 +11,8 @@ MODULES = ROOT / "tests/node/node_modules"
 PYTEST = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
 COV = ["-p", "pytest_cov", "--cov=."]
 FINISH = "import pytest\ndef pytest_sessionfinish(session): "
+TEARDOWN = "import pytest\n@pytest.fixture(scope='{}', autouse=True)\ndef {}():\n    yield\n    1 / 0\n"
+OWN, SHARED = TEARDOWN.format("function", "own"), TEARDOWN.format("session", "db")
 JEST = ["node", "node_modules/jest/bin/jest.js"]
 VITEST = ["node", "node_modules/vitest/vitest.mjs", "--globals"]
 PLAYWRIGHT = ["node", "node_modules/@playwright/test/cli.js", "test"]
@@ -58,6 +60,9 @@ def check(repo, command, files, expected, **options):
         ),
         pytest.param([], {"conftest.py": f"{FINISH}pytest.exit('', 1)"}, "set the", id="a plugin exits"),
         pytest.param([], {"conftest.py": f"{FINISH}1 / 0"}, "ZeroDivisionError", id="a plugin throws"),
+        pytest.param([], {"conftest.py": OWN}, None, id="the test's own fixture"),
+        pytest.param([], {"conftest.py": SHARED}, "`db`", id="a shared fixture"),
+        pytest.param(["-p", "xdist", "-n1"], {"conftest.py": OWN + SHARED}, "`db`", id="both, in a worker"),
     ],
 )
 def test_pytest(repo, monkeypatch, flags, files, expected):

@@ -178,6 +178,15 @@ def test_tests_that_a_failing_run_never_reached_are_not_removed(project):
     assert "new since v1" in said(decision, "test-failed")
 
 
+def test_nor_are_they_skipped_though_pytest_lists_them_and_another_shard_went_on(project):
+    project.release("a::x a::y a::z b::x")
+    project.change()
+    project.run("a::x=failed a::y=skipped", shard="1/2", end={"stopped_early": True, "exit_code": 1})
+    project.run("b::x", shard="2/2")
+    decision = project.verify()
+    assert (listed(decision, "removed"), listed(decision, "skipped"), decision.verdict) == ("", "", "BLOCK")
+
+
 def test_a_test_that_broke_within_the_change_cannot_be_renamed_away(project):
     project.release("a::x a::y")
     project.sources("a::x a::y=failed", "a::x a::y=skipped", "a::x a::z")

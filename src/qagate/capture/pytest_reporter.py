@@ -95,6 +95,7 @@ class Reporter:
         self._session: pytest.Session | None = None
         self._was_interrupted = False
         self._failures = 0
+        self._broken_fixture: str | None = None
         self._write("SessionStart")
 
     @pytest.hookimpl(tryfirst=True)
@@ -141,7 +142,16 @@ class Reporter:
             about["nodeid"] = getattr(report, "qagate_conftest", None) or about["nodeid"]
             self._write("CollectReport", **about)
 
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[Any]) -> Generator[None, Any, None]:
+        """pytest blames the last test for a fixture that many shared. The report carries it from a worker."""
+        outcome = yield
+        if call.when == "teardown" and call.excinfo and not outcome.excinfo:
+            outcome.get_result().qagate_fixture = next(_shared_fixtures_in(call.excinfo.value), None)
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed and (fixture := getattr(report, "qagate_fixture", None)):
+            self._broken_fixture = fixture
         self._reached.add(report.nodeid)
         self._failures += report.failed and not hasattr(report, "wasxfail")
         is_subtest = type(report).__name__.lower() == "subtestreport"
@@ -189,6 +199,8 @@ class Reporter:
             self._file.close()
 
     def _other_cause(self, session: pytest.Session) -> str | None:
+        if self._broken_fixture:
+            return f"the fixture `{self._broken_fixture}`, which tests share, failed as it was torn down"
         coverage = self._config.pluginmanager.get_plugin("_cov")
         options = getattr(coverage, "options", None)
         floor, total = getattr(options, "cov_fail_under", None), getattr(coverage, "cov_total", None)
@@ -245,6 +257,17 @@ def _files_in(error: BaseException) -> Iterator[str]:
         yield from (frame.f_code.co_filename for frame, _ in traceback.walk_tb(one.__traceback__))
         if isinstance(one, SyntaxError) and one.filename:
             yield one.filename
+
+
+def _shared_fixtures_in(error: BaseException) -> Iterator[str]:
+    """Those that outlive a test, and whose teardown raised this error or one in its group."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        owner: Any = frame.f_locals.get("self")
+        if type(owner).__name__ == "FixtureDef" and owner.scope != "function":
+            yield owner.argname
+    if type(error).__name__.endswith("ExceptionGroup"):
+        for inner in getattr(error, "exceptions", ()):
+            yield from _shared_fixtures_in(inner)
 
 
 def _conftest_in(trace: TracebackType | None, config: pytest.Config) -> str | None:

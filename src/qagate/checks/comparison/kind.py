@@ -1,6 +1,6 @@
 """The comparison with the base, as a kind of check."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import ClassVar
@@ -112,10 +112,10 @@ def _differences(
     for env, own in by_env.items():
         found = Differences()
         for pair in own:
-            removed = found.removed.copy()
+            lost = found.removed.copy(), found.skipped.copy()
             found.add(pair.job.suite, pair.before, pair.after)
             if _gave_up(case, pair):
-                found.removed = removed
+                found.removed, found.skipped = lost
         suites = {pair.job.suite for pair in own}
         others = [
             run
@@ -130,9 +130,13 @@ def _differences(
 
 
 def _gave_up(case: CheckCase, pair: Pair) -> bool:
-    """Then the tests that it never reached are not removed, and its exit code blocks in any case."""
+    """Then the tests that it never reached are not lost, and its exit code blocks in any case."""
     suite = case.request.setup.policy.suites.get(pair.job.suite)
-    return all(run.stopped_early for run in pair.runs) and not (suite and suite.tolerate_exit)
+    went_on = {run.shard for run in pair.runs if not run.stopped_early}
+    # It takes one run that is no shard, or every shard of one split.
+    totals = Counter(shard and shard[1] for shard in went_on)
+    has_reached_all = any(total in (None, count) for total, count in totals.items())
+    return not has_reached_all and not (suite and suite.tolerate_exit)
 
 
 def _last_seen_failing(case: CheckCase, pairs: Sequence[Pair], tests: set[SuiteTest]) -> set[SuiteTest]:

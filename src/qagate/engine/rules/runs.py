@@ -215,7 +215,7 @@ def _exit_fix(case: Case, tally: RunTally, again: str | None) -> str | None:
     cause = tally.other_cause and excerpt(tally.other_cause, case.canaries)
     if tally.has_failure and not tally.unfinished and _left_tests_unrun(case, tally):
         return "it gave up at a failure: run it again, and let the runner go on to the tests after that"
-    if _is_quarantined(case, tally):
+    if _is_quarantined(case, tally) and not tally.unfinished:
         if tally.other_cause:
             return (
                 f"a quarantine excuses only its tests, and there is more: {cause}; "
