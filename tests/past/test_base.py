@@ -193,9 +193,25 @@ def test_a_test_that_broke_within_the_change_cannot_be_renamed_away(project):
     assert listed(project.verify(), "removed") == "a::y"
 
 
-def test_the_advice_followed_as_written_waives_the_finding(project):
+def test_an_untracked_go_file_that_holds_no_test_hides_no_removal(project):
+    project.release("m/a::TestX m/a::TestY", untracked={"try.go": "1" * 40})
+    project.sources("m/a::TestX")
+    assert listed(project.verify(), "removed") == "m/a::TestY"
+
+
+def test_a_run_beside_an_untracked_go_test_is_no_base(project):
+    project.run("m/a::TestX m/a::TestY")
+    project.release("m/a::TestX m/a::TestY m::TestTry", untracked={"try_test.go": "1" * 40})
+    project.sources("m/a::TestX")
+    assert listed(project.verify(), "removed") == "m/a::TestY"
+
+
+@pytest.mark.parametrize(
+    "gone", ["old::one old::two", f"old::one[ghp_{'aB3' * 12}]"], ids=["plain", "a secret"]
+)
+def test_the_advice_followed_as_written_waives_the_finding(project, gone):
     project.configure({"block": ["tests-removed"]})
-    project.release("a::x old::one old::two")
+    project.release(f"a::x {gone}")
     project.sources("a::x")
     (finding,) = project.verify().having("block")
     project.repo.git(*shlex.split(finding.fix.split("`")[1])[1:])

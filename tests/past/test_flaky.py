@@ -83,6 +83,21 @@ def test_a_draft_becomes_a_projects_first_waiver_unedited(project):
     assert "0 quarantines" in project.repo.cli("tests", "--flaky", "--draft", "draft.yaml", expect=0).stderr
 
 
+def test_a_drafted_quarantine_matches_a_test_whose_id_holds_a_secret(project):
+    test = f"a::y[ghp_{'aB3' * 12}]"
+    project.sources(f"a::x {test}=flaky", f"a::x {test}=failed")
+    project.repo.cli("tests", "--flaky", "--draft", "draft.yaml", expect=0)
+    project.repo.cli("confirm", "draft.yaml", expect=0)
+    assert effects(project.verify(), "test-failed") == {"a::y[[redacted]]": "waived"}
+
+
+def test_a_skipped_module_is_linked_by_the_glob_of_a_test_in_it(project):
+    project.configure(scenarios={"PAY-1": {"tests": ["tests/test_opt.py::test_x"]}})
+    project.run("a::x tests/test_opt.py=skipped")
+    (link,) = project.tests()["tests/test_opt.py"].scenarios
+    assert link.linked_by.startswith("the glob tests/test_opt.py::test_x")
+
+
 def test_void_finds_a_run_anywhere_in_the_past_and_only_once(project):
     archived = project.run("a::x=failed")
     project.run("a::x")

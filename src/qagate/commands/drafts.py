@@ -22,7 +22,7 @@ from qagate.model.waivers import QUARANTINE
 from qagate.project.opening import Folder, Project, open_project
 from qagate.text.globs import id_matcher
 from qagate.text.redaction import scrubbed
-from qagate.text.secrets import redact
+from qagate.text.secrets import as_glob, redact
 from qagate.views.guesses import pattern_for
 from qagate.world.candidate import CandidateFiles
 from qagate.world.discovery import expand_all
@@ -85,7 +85,7 @@ def write_quarantines(project: Project, tests: Sequence[ListedTest], path: str) 
     waivers = {
         test.id: ProposedWaiver(
             code=QUARANTINE,
-            subject=test.id,
+            subject=as_glob(test.id, project.setup.policy.canaries),
             owner=_owner(project, test) or author,
             expires=time_text(now + _QUARANTINE_DAYS * DAY)[:10],
             reason=f"flaked on {test.history.flaked} of its last {plural(test.history.sources, 'source')}",

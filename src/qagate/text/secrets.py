@@ -96,6 +96,11 @@ def redact(text: str, extra: Iterable[str] = (), label: Callable[[str], str] = l
     return "".join([*pieces, text[position:]])
 
 
+def as_glob(test: str, extra: Iterable[str] = ()) -> str:
+    """A test's id with a wildcard for each secret, so that it can be shown and still matches the test."""
+    return redact(test, extra).replace(REDACTED, "*")
+
+
 def find_secrets(text: str, extra: Iterable[str] = (), *, later_shapes: bool = True) -> list[Secret]:
     """Where the secrets are, in order. They may overlap."""
     found: list[Secret] = []

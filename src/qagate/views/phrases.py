@@ -9,6 +9,7 @@ from qagate.checks.registry import COMPARISON
 from qagate.model.decision import Counts, Decision, Evidence, Reason, WaiverRecord
 from qagate.model.values import DAY, pairs, pairs_text, parse_time, plural, some_of
 from qagate.text.globs import id_matcher
+from qagate.text.test_ids import module_globs, module_of
 from qagate.text.words import IdFinder
 from qagate.views.causes import Cause, blocking_obligations, cause_count
 
@@ -138,4 +139,14 @@ def link_text(test: str, scenario: str, globs: Sequence[str]) -> str:
     """What links a test to a scenario that it is linked to."""
     if glob := next((glob for glob in globs if id_matcher(glob)(test)), None):
         return f"the glob {glob}"
-    return "its name" if IdFinder([scenario]).find(test) else "a tag, title or field of its result"
+    if IdFinder([scenario]).find(test):
+        return "its name"
+    if glob := next((glob for glob in globs if _may_match_in(glob, test)), None):
+        return f"the glob {glob}, whose tests it may hold"
+    return "a tag, title or field of its result"
+
+
+def _may_match_in(glob: str, module: str) -> bool:
+    """For a module that was skipped, or did not load."""
+    names = () if "::" in module else (module, module_of(module))
+    return any(id_matcher(one)(name) for one in module_globs(glob) for name in names)

@@ -17,6 +17,7 @@ from qagate.model.finding import Finding
 from qagate.model.location import Location
 from qagate.model.values import pairs_text, plural, some_of
 from qagate.text.globs import id_matcher
+from qagate.text.secrets import as_glob
 
 TRAILER = "Drops-Tests"
 _MOST_LINES = 3
@@ -65,7 +66,8 @@ class Losses:
             said = some_of([commit[:7] for commit in dict.fromkeys(commits) if commit])
             message = f"{finding.message}; the `{TRAILER}` line of {said} says so"
             return replace(finding, effect="waived", message=message, fix="check that this was meant")
-        lines = " ".join(f"-m {shlex.quote(f'{TRAILER}: {glob}')}" for glob in _globs_for(tests))
+        globs = (as_glob(glob, self._setup.policy.canaries) for glob in _globs_for(tests))
+        lines = " ".join(f"-m {shlex.quote(f'{TRAILER}: {glob}')}" for glob in globs)
         say_so = f"say so in a commit's message: `git commit --allow-empty {lines}`"
         return replace(finding, fix=f"{_UNDO[code]}; or, if it is meant, {say_so}")
 

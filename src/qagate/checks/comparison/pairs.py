@@ -20,6 +20,9 @@ class Pair(NamedTuple):
 
 def pair_of(case: CheckCase, base: str, job: Job, runs: Sequence[PastRun]) -> Pair | None:
     for found in base_runs_of(case, base, job, runs):
+        # A Go test's id names no file, so nothing tells a scratch file's tests from the base's own.
+        if any(path.endswith("_test.go") for path in found.scratch):
+            continue
         before = case.past.results(found.runs)
         if len(before) == len(found.runs):
             return Pair(
@@ -35,6 +38,7 @@ def results_of(case: CheckCase, runs: Sequence[PastRun]) -> list[Alike]:
 
 def _without(results: Iterable[Sequence[Alike]], scratch: Sequence[str]) -> Iterator[Alike]:
     """The tests in files that the base never had are no part of it."""
+    scratch = [path for path in scratch if not path.endswith(".go")]
     for alike in (one for own in results for one in own):
         tests = alike.tests
         for path in scratch:
