@@ -67,6 +67,16 @@ def _names(stale: _Stale) -> str:
     return group.name(indexes[0]) + (f" and {plural(more, 'other')}" if more else "")
 
 
+def _first_shard(group: Group, stale: _Stale) -> Group:
+    """Of those that are stale as this group is, since a person runs them in order."""
+    shards = {
+        one.common.run.shard: one
+        for one, _ in stale
+        if (one.suite, one.place) == (group.suite, group.place) and one.common.run and one.common.run.shard
+    }
+    return shards[min(shards)] if shards else group
+
+
 def _finding(case: Case, source: Input, stale: _Stale, only_stale: bool) -> Finding:
     failed = [(group, indexes) for group, indexes in stale if group.common.status == "failed"]
     # They still block, but the message is about the last run, and not a failure that was mended long ago.
@@ -77,7 +87,7 @@ def _finding(case: Case, source: Input, stale: _Stale, only_stale: bool) -> Find
     validity = case.results.overall(group)
     shortfall = validity.stale or validity.aged
     assert shortfall is not None
-    fix = shortfall.fix or run_again(case, group)
+    fix = shortfall.fix or run_again(case, _first_shard(group, stale))
     if named:
         message = f"{_names(named)} failed, and no fresh run has replaced that: {shortfall.why}"
     else:
