@@ -131,7 +131,7 @@ class Story:
 class _InMemory(Document):
     def __init__(self, name, content):
         super().__init__(Path(name))
-        self._content, self.head = content, content.decode()
+        self._content, self._head = content, content.decode()
 
     def chunks(self):
         yield self._content
