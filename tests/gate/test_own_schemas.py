@@ -4,6 +4,8 @@ import pytest
 from gate.rows import NEW, configure, found, job, judge, ok
 from harness import junit_xml
 
+from qagate.views.causes import causes
+
 SCHEMA = {"required": ["level"], "properties": {"env": {"properties": {"os": {"enum": ["linux"]}}}}}
 INVALID = ["block evidence-invalid"]
 
@@ -52,3 +54,23 @@ def test_import_names_the_schema_that_rejects_its_lines_and_no_older_ones(repo):
     assert "2 new lines" in said
     assert "s.json" in said
     assert not repo.cli("import", "r.xml", "--commit", "HEAD", "--level", "L2", expect=0).stderr
+
+
+def test_a_run_whose_rows_are_refused_is_one_cause_with_advice_that_works(repo):
+    repo.policy(files={"s.json": SCHEMA, "r.xml": junit_xml(a="", b="")}, schemas={"result": "s.json"})
+    repo.cli("import", "r.xml", "--commit", "HEAD", expect=0)
+    (cause,) = causes(repo.verify("run.jsonl"), "block")
+    assert {one.code for one in cause.findings} == {"evidence-invalid", "run-incomplete", "no-results"}
+    assert {one.fix for one in cause.findings if one.code != "no-results"} == {cause.lead.fix}
+    assert "`qagate prune --damaged`" in cause.lead.fix
+    repo.cli("prune", "--ledger", "run.jsonl", "--damaged", expect=0)
+    repo.cli("import", "r.xml", "--commit", "HEAD", "--level", "L2", expect=0)
+    repo.cli("verify", "run.jsonl", expect=0)
+
+
+def test_a_run_that_lost_a_line_of_its_own_is_another_cause(held):
+    rows = [ok("a"), *job("r", ok("b"), level="L2", end={"records": 2})]
+    assert [one.lead.code for one in causes(judge(held, rows), "block")] == [
+        "evidence-invalid",
+        "run-incomplete",
+    ]

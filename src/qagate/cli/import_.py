@@ -62,7 +62,9 @@ def import_(
     else:
         console.show(line(text) for outcome in imported.runs for text in outcome.summary)
     if any(outcome.error for outcome in imported.runs):
-        console.say("The gate blocks until you import the same paths again, or `qagate prune --damaged`.")
+        console.say(
+            "The gate blocks until you import the same paths again, or set the run aside with `qagate void`."
+        )
     elif imported.is_faulty:
         console.say("A report claims failures that its tests do not show, so the run counts as failed.")
     elif imported.lacks_commit:

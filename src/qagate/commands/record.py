@@ -1,5 +1,6 @@
 """Records what a person tested."""
 
+import shlex
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
@@ -160,7 +161,7 @@ def _shortfalls(
             yield f"{asks} an artifact{named}; record it again with --artifact FILE"
     for name in needs.facts:
         if name not in entry.facts:
-            yield f"{asks} the fact `{name}`; record it again with --fact {name}=VALUE"
+            yield f"{asks} the fact `{name}`; record it again with --fact {shlex.quote(f'{name}=VALUE')}"
     if broken := spec.asked_of(entry.status).broken(Result(status=entry.status, facts=entry.facts)):
         yield f"{broken.why}, so this counts as a failure"
 

@@ -91,6 +91,9 @@ def _rank(finding: Finding) -> int:
         and PurePosixPath(finding.subject).suffix
     ):
         return -1
+    # A line that is refused is lost to its run.
+    if finding.code == "evidence-invalid":
+        return -1
     return _TELLING.index(finding.code) if finding.code in _TELLING else len(_TELLING)
 
 
@@ -110,10 +113,12 @@ def _keys(finding: Finding, has_no_input: bool) -> list[Hashable]:
         # The message names the test, which may stand for many scenarios.
         keys.append((finding.code, finding.message, finding.fix))
     if finding.code in ("run-incomplete", "run-failed") and finding.sources:
-        keys.append(("run", finding.sources))
+        keys.append(("run", finding.sources[:2]))
+        keys += [("line", at) for at in finding.sources[2:] if finding.code == "run-incomplete"]
     if finding.code == "evidence-invalid":
         # Each row that lacks the same field is a finding.
         keys.append((finding.code, finding.subject, finding.message))
+        keys += [("line", at) for at in finding.sources]
     if finding.code == _NO_BASE:
         keys.append((_NO_BASE,))
     return keys

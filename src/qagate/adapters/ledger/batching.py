@@ -23,6 +23,10 @@ _WINDOW_LINES = 100_000
 # After this many rows of one shape, more are looked for without parsing.
 _USUAL = 1000
 _NUMBERS = (float, int)
+_SCHEMA_FIX = (
+    "correct the schema or the line; or move its run away with `qagate prune --damaged`, "
+    "and give the next what the schema asks for, as with --level, --env or --fact"
+)
 
 
 class Batcher:
@@ -114,7 +118,10 @@ class Batcher:
         if not line.strip():
             return
         try:
-            row = self._checked(line)
+            row = _parsed(line)
+            if refusal := self._refusal(row, number):
+                yield refusal
+                return
             record = to_record(
                 row, number, self._runs, numbers_as_text=self._numbers_as_text, rules=self._rules
             )
@@ -144,18 +151,23 @@ class Batcher:
             self._quick[name] = make(self._runs) if make else None
         return self._quick[name]
 
-    def _checked(self, line: bytes) -> dict[str, Any]:
-        try:
-            # Ledgers saved on Windows and then joined have a byte-order mark at each seam.
-            row: dict[str, Any] = parse_json(line.removeprefix(b"\xef\xbb\xbf"))
-        except orjson.JSONDecodeError as error:
-            raise ValueError(f"the line is not JSON: {error.msg}") from None
+    def _refusal(self, row: dict[str, Any], number: int) -> Notice | None:
+        """By the project's own schema."""
         name = type_of(row)
         if self._check_row and (cause := self._check_row(name, row, self._runs.get(str(row.get("run"))))):
-            raise ValueError(cause)
-        return row
+            return Notice("evidence-invalid", cause, number, _SCHEMA_FIX if self._rules > 1 else None)
+        return None
 
     def _flush(self) -> list[Batch]:
         batches = list(self._batches.values())
         self._batches.clear()
         return batches
+
+
+def _parsed(line: bytes) -> dict[str, Any]:
+    try:
+        # Ledgers saved on Windows and then joined have a byte-order mark at each seam.
+        row: dict[str, Any] = parse_json(line.removeprefix(b"\xef\xbb\xbf"))
+    except orjson.JSONDecodeError as error:
+        raise ValueError(f"the line is not JSON: {error.msg}") from None
+    return row

@@ -1,5 +1,6 @@
 """Obligations that are not simply passed."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -204,7 +205,8 @@ def _missing_dimension(case: Case, key: str, value: str) -> Finding:
         code="dimension-missing",
         subject=f"{key}={value}",
         message=f"no required scenario has a pass with {key}={value}",
-        fix=run_command(case, suites) or f"test one that way, and label the run with --env {key}={value}",
+        fix=run_command(case, suites)
+        or f"test one that way, and label the run with --env {shlex.quote(f'{key}={value}')}",
         sources=case.setup.places("gates", case.request.gate_name, "each", key),
         suites=suites,
     )

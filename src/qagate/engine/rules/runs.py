@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from qagate.engine.case import Case
 from qagate.engine.group import Group, Place
@@ -18,7 +19,8 @@ _FAILURES_NAMED = 5
 
 def untrusted_runs(case: Case, found: Iterable[Finding]) -> Iterator[Finding]:
     """`found` is what the other rules found, after waivers."""
-    blocking = [f for f in found if f.effect == "block" and f.code in ("test-failed", "obligation-failed")]
+    blocking = [finding for finding in found if finding.effect == "block"]
+    invalid = [finding for finding in blocking if finding.code == "evidence-invalid"]
     tests = {finding.subject for finding in blocking if finding.code == "test-failed"}
     scenarios = {name for f in blocking if f.code == "obligation-failed" for name in f.scenarios}
     runs = case.results.runs
@@ -30,8 +32,9 @@ def untrusted_runs(case: Case, found: Iterable[Finding]) -> Iterator[Finding]:
             continue
         is_excused, is_redone = _is_excused_slip(case, tally), runs.redone_by(clean, tally)
         if cause:
-            yield _finding(
-                case, tally, "run-incomplete", cause, is_excused or (is_redone and not tally.miscount)
+            is_made_up_for = is_excused or (is_redone and not tally.miscount)
+            yield _traced(
+                case, tally, _finding(case, tally, "run-incomplete", cause, is_made_up_for), invalid
             )
         if code:
             is_answered = case.gate.reruns == "allow" and (is_redone or _has_all_answered(case, tally))
@@ -198,6 +201,19 @@ def _finding(case: Case, tally: RunTally, code: str, cause: str, is_made_up_for:
     )
 
 
+def _traced(case: Case, tally: RunTally, finding: Finding, invalid: Iterable[Finding]) -> Finding:
+    """To a line of the run that was refused, which no other run can mend."""
+    if case.request.rules < 2 or finding.effect != "block" or not tally.miscount:
+        return finding
+    lines = range(tally.run.line or 0, tally.ends[0].line or 0)
+    for refusal in invalid:
+        at = refusal.sources[0]
+        if at.path == tally.input.path and (at.line or 0) in lines:
+            message = f"{finding.message} that can be used"
+            return replace(finding, message=message, fix=refusal.fix, sources=(*finding.sources, at))
+    return finding
+
+
 def _fix(case: Case, tally: RunTally, code: str) -> str:
     again = command_like(case, tally)
     if tally.tested_nothing:
@@ -207,6 +223,8 @@ def _fix(case: Case, tally: RunTally, code: str) -> str:
         return fix
     if again and (tally.has_suite_command or case.request.rules < 2):
         return again
+    if tally.run.provenance == "declared" and case.request.rules >= 2:
+        return f"import the same paths again once they are mended, or run it again; or {void_command(tally)}"
     return f"run the same command again with `qagate run`, and let it finish; or {void_command(tally)}"
 
 
