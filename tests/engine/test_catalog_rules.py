@@ -31,6 +31,11 @@ def absent(scenario="A-1", **fields):
         pytest.param({"facts": ["n"]}, [passed(n=0)], "passed", id="zero is a fact"),
         pytest.param({"facts": ["n"]}, [passed(env={"n": "1"})], "unverified", id="an env key is no fact"),
         pytest.param({"equal": ["a", "b"]}, [passed(a=1, b="1")], "passed", id="a number equals its text"),
+        pytest.param(
+            {"equal": ["a", "b"]}, [passed(a=1, b=1.0)], "passed", id="one number, written two ways"
+        ),
+        pytest.param({"equal": ["a", "b"]}, [passed(a=1, b=True)], "failed", id="true is no number"),
+        pytest.param({"equal": ["a", "b"]}, [passed(a="1.1", b="1.10")], "failed", id="text stays text"),
         pytest.param({"equal": ["a", "b"]}, [passed(a=1, b=2)], "failed", id="unequal"),
         pytest.param({"equal": ["a", "b", "c"]}, [passed(a=1, b=2)], "failed", id="unequal, and one lacking"),
         pytest.param({"equal": ["a", "b"]}, [passed(a=1)], "unverified", id="nothing to compare with"),

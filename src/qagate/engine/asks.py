@@ -9,7 +9,7 @@ from qagate.engine.freshness import Shortfall
 from qagate.model.catalog import Asker, Scenario
 from qagate.model.facts import Expectation, fact_key
 from qagate.model.records import Artifact, Result
-from qagate.model.values import scalar_text
+from qagate.model.values import Scalar, scalar_text
 
 
 class AskedOfPass:
@@ -51,7 +51,7 @@ class AskedOfPass:
             if name in facts and not expected.holds(facts[name]):
                 return Shortfall(f"{name} is {scalar_text(facts[name])}, and {asker} expects {expected}")
         for names, asker in self.equal.items():
-            if len({fact_key(facts[name]) for name in names if name in facts}) > 1:
+            if not _are_equal([facts[name] for name in names if name in facts]):
                 found = " but ".join(
                     f"{name} is {scalar_text(facts[name])}" for name in names if name in facts
                 )
@@ -99,6 +99,13 @@ class AskIndex:
 
 def _gathered(askers: tuple[Asker, ...], level: str | None) -> AskedOfPass:
     return AskedOfPass(asker for asker in askers if asker.is_at(level))
+
+
+def _are_equal(values: list[Scalar]) -> bool:
+    """One writer's 1.0 is another's 1, but the text `1.10` is not the text `1.1`."""
+    if all(type(value) in (int, float) for value in values):
+        return len(set(values)) <= 1
+    return len(set(map(fact_key, values))) <= 1
 
 
 def _lacks(what: str, asker: Asker, fix: str) -> Shortfall:

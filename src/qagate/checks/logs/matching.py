@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from qagate.checks.logs.events import STATUS_AS_WRITTEN, Event, dig, leaves, values_at
-from qagate.model.facts import parse_expectation
+from qagate.model.facts import fact_is, parse_expectation
 from qagate.model.logs import (
     EVENT_KINDS,
     Condition,
@@ -22,6 +22,7 @@ from qagate.model.values import scalar_text
 _TRANSLATED = ("status", "decision")
 _SAME_WORD = {"error": "failed", "failed": "error"}
 _SCALARS = (str, int, float)
+_BOOLEANS = ("true", "false")
 
 
 def glob_test(globs: Iterable[str], *, any_case: bool = False) -> Callable[[str], object]:
@@ -42,6 +43,10 @@ class FieldTest:
         self.path, globs, self._negated = condition
         # One agent's `bash` is another's `Bash`, and a ban must not miss by a capital.
         self._glob = glob_test(globs, any_case=self.path == "tool")
+        # One writer's 5.0 is another's 5, and YAML's True is JSON's true.
+        self._plain = [
+            glob for glob in globs if rules >= 2 and (is_number(glob) or glob.lower() in _BOOLEANS)
+        ]
         self._comparisons = [parse_expectation(glob) for glob in globs if rules >= 2 and is_comparison(glob)]
         self._compares = bool(self._comparisons) or (rules >= 2 and any(map(is_malformed_comparison, globs)))
         # What a comparison has met: "number", "text", or "digits" for a number that is written as text.
@@ -86,6 +91,8 @@ class FieldTest:
         text = scalar_text(value)
         if self._glob(text):
             self.met.add("text")
+            return True
+        if self._plain and type(value) is not str and any(fact_is(value, one) for one in self._plain):
             return True
         if not self._compares:
             return False
