@@ -167,6 +167,8 @@ def test_a_sheet_that_was_mended_and_imported_again_no_longer_blocks(repo):
     rows = "QA-1,,{commit},ok,t,{day},,,shot.png\nQA-2,,{commit},ok,t,"
     done = repo.put({"qa.csv": sheet(repo, rows + "03/04/2026")}).cli("import", "qa.csv", expect=1)
     assert all(cause in done.stdout + done.stderr for cause in ("shot.png", "03/04/2026"))
+    (incomplete,) = (one for one in repo.verify().findings if one.code == "run-incomplete")
+    assert incomplete.fix.startswith("import the same paths again")
     repo.put({"qa.csv": sheet(repo, rows + "{day}"), "shot.png": b"png"}).cli("import", "qa.csv", expect=0)
     assert repo.verify().passed
 
@@ -183,3 +185,13 @@ def test_a_pasted_catalog_and_defect_list_read_as_the_clean_ones(repo):
         return setup.catalog.scenarios, [defect for defect, _ in setup.defects]
 
     assert read(lambda text: f"```\n{text}```\n".replace(" ", "\xa0").replace(",1", ",1.00")) == read(str)
+
+
+def test_a_full_width_semicolon_parts_a_list(repo):
+    defects = "id,severity,status,scenarios\nB-1,minor,closed,QA-1；QA-2\nB-2,minor,closed,\n"
+    repo.policy({"QA-1": {}, "QA-2": {"manual": True}}, files={"d.csv": defects}, defects="d.csv")
+    text = sheet(repo, "QA-2,,{commit},ok,t,{day},,,a.png；b.png,B-1；B-2").replace("facts", "defects")
+    decision = repo.put({"qa.csv": text, "a.png": b"a", "b.png": b"b"}).verify("qa.csv")
+    (result,) = decision.manual_results
+    assert ([one.path for one in result.artifacts], result.defects) == (["a.png", "b.png"], ("B-1", "B-2"))
+    assert decision.defects[0].scenarios == ("QA-1", "QA-2")

@@ -106,6 +106,9 @@ def _items(table: Table, document: Document) -> Iterator[Item]:
     own = {i: name for i, name in enumerate(table.header.cells) if i not in known.values() and not is_first}
     for row, written in table.records(names):
         cells = {key: text for key, cell in written.items() if (text := _bare(cell))}
+        if not is_first:
+            # A Chinese keyboard types this semicolon.
+            cells |= {key: cells[key].replace("；", ";") for key in ("artifact", "defects") if key in cells}
         if _is_note(cells, document.rules):
             continue
         try:

@@ -18,7 +18,7 @@ _COLUMNS = {name: name for name in ("id", "severity", "status", "title", "scenar
 
 
 def parse_defects(file: Fetched, rules: int = RULES_REVISION) -> tuple[tuple[Defect, Location], ...]:
-    tree = _sheet(file) if is_sheet(file.path) else parse_yaml(file.text(), file.path)
+    tree = _sheet(file, rules) if is_sheet(file.path) else parse_yaml(file.text(), file.path)
     if tree.data is None:
         # An export that failed leaves an empty file, which must not read as "no defects".
         raise InputError("it is empty", fix="write [] if there are no defects", at=Location(file.path))
@@ -39,14 +39,15 @@ def is_defects_header(headings: set[str]) -> bool:
     return {"id", "severity", "status"} <= headings
 
 
-def _sheet(file: Fetched) -> Tree:
+def _sheet(file: Fetched, rules: int) -> Tree:
     tables = read_tables(file, is_defects_header)
     if not tables:
         cause = "it has no header row with the columns id, severity and status"
         raise InputError(cause, fix="add one, or rename the columns", at=Location(file.path))
     rows: list[dict[str, object]] = []
     lines: dict[Keys, int] = {}
+    one_id = r"[^\s,;，；、]+" if rules >= 2 else r"[^\s,;，、]+"
     for row, cells in (record for table in tables for record in table.records(_COLUMNS)):
         lines[(len(rows),)] = row.line
-        rows.append({**cells, "scenarios": re.findall(r"[^\s,;，、]+", cells.get("scenarios", ""))})
+        rows.append({**cells, "scenarios": re.findall(one_id, cells.get("scenarios", ""))})
     return Tree(file.path, rows, lines)
