@@ -424,3 +424,25 @@ def test_the_comparison_lists_each_test_that_differs(show, showcase):
         assert part in section.inner_text()
     section.get_by_role("searchbox").fill("fixed")
     assert section.locator("tbody th").all_inner_texts() == ["test_mended"]
+
+
+def test_a_gate_of_checks_alone_counts_no_tests(show, folder):
+    rows = [{"type": "measure", "name": "size", "value": 1}] * 10
+    gate = {"provenance": "optional", "measures": [{"name": "size", "stat": "max", "max": 2}]}
+    folder.put({"qagate.yaml": {"version": 1, "gates": {"release": gate}}, "run.jsonl": rows})
+    page = show(folder.verify(no_git=True))
+    assert "PASS" in page.inner_text("header")
+    assert "passed" not in page.inner_text("header")
+
+
+def test_a_sign_off_takes_the_width_of_a_phone(show, folder):
+    signed = {
+        "scenario": "A-1",
+        "status": "passed",
+        "by": "tester",
+        "time": "2026-12-01",
+        "commit": "9be39af",
+        "actual": "it stopped",
+    }
+    page = show(judged(folder, {"A-1": {"manual": True}}, [signed]), viewport=PHONE)
+    assert page.locator("#signoff .steps").bounding_box()["width"] > PHONE["width"] * 0.75

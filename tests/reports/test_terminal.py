@@ -148,3 +148,10 @@ def test_no_cut_lays_part_of_a_key_bare(padding):
     key = "-----BEGIN PRIVATE KEY-----\n" + ("Q" * 64 + "\n") * 50 + "-----END PRIVATE KEY-----"
     decision = judge([bad("a", message=f"{'x ' * 20_000}\n{key}\n{'y' * padding}")])
     assert b"QQQQ" not in decision.to_json()
+
+
+@pytest.mark.parametrize("subject", ["cart::test_pay", "test_pay"])
+def test_explain_shows_all_that_a_failure_said(folder, subject):
+    folder.put({"run.jsonl": [{"test": "cart::test_pay", "status": "failed", "message": "one\ntwo\nthree"}]})
+    shown = plain(explanation(folder.verify("run.jsonl"), subject))
+    assert all(word in shown for word in ("test-failed", "one", "two", "three"))

@@ -56,7 +56,8 @@ def _link_lines(decision: Decision, subject: str | None, obligations: list[Oblig
     names = set(spellings(subject or ""))
     linked = {one.scenario: test for one in obligations for test in names.intersection(one.tests)}
     for scenario in decision.scenarios:
-        if test := linked.get(scenario.id):
+        # A person's result has no name but its scenario's.
+        if (test := linked.get(scenario.id)) and test.casefold() != scenario.id.casefold():
             how = link_text(test, scenario.id, scenario.tests)
             yield line((test, "bold"), f" is linked to {scenario.id} by {how}")
 

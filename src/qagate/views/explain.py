@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from qagate.checks.kind import figures_in
 from qagate.checks.registry import Registration
-from qagate.model.codes import CODES
+from qagate.model.codes import CODES, is_about
 from qagate.model.decision import Decision, Obligation
 from qagate.model.errors import InputError, nearest
 from qagate.model.finding import Finding
@@ -43,6 +43,8 @@ def select(decision: Decision, subject: str | None) -> Explained:
         return Explained([], list(dict.fromkeys([*named.findings, *_findings_of_sole(decision, checks)])))
     if not nodes and named.findings:
         return named
+    if not nodes and len(tests := _among(_tests_in(decision), {subject})) == 1:
+        return select(decision, tests.pop())
     if not nodes:
         known = chain(CODES, graph.names_like(subject))
         counted = (
@@ -83,6 +85,11 @@ def gone_test(decision: Decision, subject: str) -> GoneTest | None:
 def _among(tests: Sequence[str], names: set[str]) -> set[str]:
     """A finding gives a test's name without its group, so that is what people type."""
     return names.intersection(tests) or {test for test in tests if test.rpartition("::")[2] in names}
+
+
+def _tests_in(decision: Decision) -> list[str]:
+    linked = [test for one in decision.obligations for test in one.tests]
+    return linked + [one.subject for one in decision.findings if is_about(one, "test")]
 
 
 def _by_name(decision: Decision, subject: str) -> Explained:

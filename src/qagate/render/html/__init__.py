@@ -44,7 +44,7 @@ def render(decision: Decision) -> str:
         script=Markup(script),
         allowed=f"style-src '{_digest(style)}'; script-src '{_digest(script)}'",
         summary=phrases.summary(decision),
-        counts=phrases.counts_text(decision),
+        counts=phrases.counts_text(decision) if "tests" in dict(phrases.judged(decision)) else None,
         cards=partial(cards, decision, effects.paths),
         cause_count=partial(cause_count, decision),
         proven_table=proven_table(decision),
