@@ -251,3 +251,9 @@ def test_a_mistake_in_the_protocol_is_told_with_its_line(folder, text, line, wor
     (problem,) = raised.value.problems
     assert problem.at.line == line
     assert words in f"{problem.cause} {problem.fix}"
+
+
+@pytest.mark.parametrize(("config", "warnings"), [({"snapshot": "a"}, []), ({"snap": "a"}, ["eval-invalid"])])
+def test_a_constant_that_no_trial_has_is_told(folder, config, warnings):
+    decision = judged_four(folder, HALF | {"constant": "snapshot"}, trials("new", "ppff", config=config))
+    assert (decision.passed, [one.code for one in decision.having("warn")]) == (True, warnings)

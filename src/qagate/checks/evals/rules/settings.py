@@ -24,8 +24,13 @@ def settings(case: EvalCase) -> Iterator[Objection]:
     if not (check.same_config or check.constant or check.expect_config):
         return
     by_arm = {arm.name: arm.by_config for arm in case.arms}
+    every = [trials for alike in by_arm.values() for trials in alike]
     for key in check.same_config:
-        yield from _same(key, [trials for alike in by_arm.values() for trials in alike])
+        yield from _same(key, every)
+    for key in check.constant:
+        if every and key not in check.same_config and all(_setting(one[0], key) is None for one in every):
+            fix = f"record `{key}` in each trial's `config`, or correct the name under `constant`"
+            yield Objection(CODE, f"no trial has `config.{key}`, so it is not checked", fix, effect="warn")
     for name, alike in by_arm.items():
         for key in check.constant:
             yield from _one_value(key, alike, f"`config.{key}` changes within an arm")
