@@ -126,3 +126,24 @@ def test_an_old_failure_is_named_where_it_is_why_stale_results_block(fresh, is_t
     )
     assert stale.message.startswith("pyproject.toml")
     assert ("cart::total failed" in stale.message) == is_told
+
+
+@pytest.mark.parametrize(
+    ("tests", "expected"),
+    [
+        pytest.param([], [["measure-exceeded", "obligation-failed"]], id="the check alone fails it"),
+        pytest.param(
+            [bad("a", scenario="A-2")],
+            [["obligation-failed"], ["measure-exceeded", "obligation-failed"]],
+            id="a test fails another",
+        ),
+    ],
+)
+@pytest.mark.parametrize("unit", ["kB", "k" * 190], ids=["short", "too long to quote whole"])
+def test_a_check_and_the_scenario_that_it_fails_are_one_cause(tests, expected, unit):
+    rows = [{"type": "measure", "name": "size", "value": 3, "unit": unit}] * 10 + (
+        tests or [ok("a", scenario="A-2")]
+    )
+    gate = {"measures": [{"name": "size", "stat": "max", "max": 2, "scenario": "A-1"}]}
+    decision = judge(rows, scenarios={"A-1": {}, "A-2": {}}, gate=gate)
+    assert [[one.code for one in cause.findings] for cause in causes(decision, "block")] == expected

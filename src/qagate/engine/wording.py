@@ -14,10 +14,8 @@ from qagate.model.policy import Suite
 from qagate.model.records import Run
 from qagate.model.values import Pairs, env_options, pairs_text, plural
 from qagate.text.command_line import keys_in, takes_a_shard
-from qagate.text.lines import error_line
-from qagate.text.words import shortened
+from qagate.text.lines import message_heading
 
-_HEADLINE_CHARS = 300
 _RUNS_NAMED = 3
 
 
@@ -33,7 +31,7 @@ def place_text(level: str | None, env: Pairs) -> str:
 def said(case: Case, outcome: Outcome) -> str:
     """`: ` and the line of a result's message that says what went wrong, or nothing."""
     message = case.message(outcome.group, outcome.refs[0].position)
-    return f": {shortened(error_line(message), _HEADLINE_CHARS)}" if message else ""
+    return f": {message_heading(message)}" if message else ""
 
 
 def from_the_past(case: Case, outcome: Outcome) -> str:

@@ -6,6 +6,8 @@ from itertools import pairwise
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
+from qagate.text.words import shortened
+
 # A style is one of rich's, such as "bold red"; the empty one is plain.
 Span = tuple[str, str]
 
@@ -13,6 +15,7 @@ Span = tuple[str, str]
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # GitHub Actions, Azure Pipelines and TeamCity obey lines like these.
 _CI_COMMAND = re.compile(r"#(?=#\w*\[)|^\s*:(?=:)")
+_HEADING_CHARS = 300
 _EXCEPTION = re.compile(r"[\w.<>]+(: |$)")
 
 
@@ -56,6 +59,11 @@ def clean(text: str) -> str:
     if text.isprintable():
         return text
     return _UNSAFE.sub(lambda found: " " if found[0] in "\n\r\t" else ascii(found[0])[1:-1], text)
+
+
+def message_heading(message: str) -> str:
+    """What a finding quotes of a result's message."""
+    return shortened(error_line(message), _HEADING_CHARS)
 
 
 def error_line(message: str) -> str:

@@ -7,11 +7,14 @@ from typing import NamedTuple, get_args
 from qagate.model.codes import code_named, is_about, obligation_code
 from qagate.model.decision import Decision
 from qagate.model.finding import Effect, Finding
+from qagate.text.lines import message_heading
 
 _STALE = ("evidence-stale", "obligation-stale")
 _NO_BASE = "base-missing"
 # These say why a suite has to run, where the others only say that it has not. So they lead, in this order.
 _TELLING = ("run-incomplete", "evidence-missing", *_STALE, "build-untested")
+# These may only repeat what another finding says, so they come last.
+_FOLLOWING = ("obligation-failed", "no-results")
 
 
 class Cause(NamedTuple):
@@ -94,6 +97,8 @@ def _rank(finding: Finding) -> int:
     # A line that is refused is lost to its run.
     if finding.code == "evidence-invalid":
         return -1
+    if finding.code in _FOLLOWING:
+        return len(_TELLING) + 1
     return _TELLING.index(finding.code) if finding.code in _TELLING else len(_TELLING)
 
 
@@ -112,6 +117,11 @@ def _keys(finding: Finding, has_no_input: bool) -> list[Hashable]:
     if is_about(finding, "obligation"):
         # The message names the test, which may stand for many scenarios.
         keys.append((finding.code, finding.message, finding.fix))
+    if finding.code == "obligation-failed":
+        keys.append(("said", finding.message))
+    elif finding.scenarios and finding.message:
+        # A check that is a test of a scenario fails it in these words.
+        keys.append(("said", f"{finding.subject} failed: {message_heading(finding.message)}"))
     if finding.code in ("run-incomplete", "run-failed") and finding.sources:
         keys.append(("run", finding.sources[:2]))
         keys += [("line", at) for at in finding.sources[2:] if finding.code == "run-incomplete"]
