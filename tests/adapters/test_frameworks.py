@@ -470,6 +470,13 @@ def test_a_testng_row_answers_to_its_methods_id(tmp_path):
     assert [one.former_id for one in results(write(tmp_path, report))] == ["shop.Pay::a", None]
 
 
+def test_a_long_testng_parameter_leaves_no_part_of_a_secret_in_the_id(tmp_path):
+    rows = (ng_method("PASS", start * 190 + "tweety-is-yellow") for start in "ab")
+    first, second = (one.test for one in results(write(tmp_path, ng(*rows))))
+    assert "tweety" not in first + second
+    assert first.partition("]")[0] != second.partition("]")[0]
+
+
 def test_each_named_test_of_a_testng_suite_is_an_env(tmp_path):
     report = ng(ng_method(), tests=("Surefire test", "chrome", "firefox"))
     assert [one.env for one in results(write(tmp_path, report))] == [

@@ -341,3 +341,16 @@ FIRST_LINES = {
 @pytest.mark.parametrize(("report", "first"), FIRST_LINES.values(), ids=FIRST_LINES)
 def test_a_message_starts_with_the_error(tmp_path, report, first):
     assert [result.message.splitlines()[0] for result in results(write(tmp_path, report))] == [first]
+
+
+@pytest.mark.parametrize(
+    ("after", "rules", "expected"),
+    [
+        pytest.param([], 2, "run-incomplete", id="cut there"),
+        pytest.param([], 1, "", id="as the first rules read it"),
+        pytest.param([{"Action": "pass", "Package": "b"}], 2, "", id="only a warning"),
+    ],
+)
+def test_a_go_run_does_not_end_with_the_compilers_output(tmp_path, after, rules, expected):
+    report = lines(*map(json.dumps, [*BUILD_OUTPUT, *after]))
+    assert told(write(tmp_path, report), rules=rules) == expected

@@ -81,6 +81,11 @@ TRAPS = {
         "1",
         "",
     ),
+    "coverage.py: its totals first": (
+        json.dumps({"totals": {}, **json.loads(coverage_py(executed_lines=[1], missing_lines=[2]))}),
+        "1",
+        "2",
+    ),
     "istanbul: two statements on a line": (json.dumps({PATH: istanbul([(1, 0), (1, 2), (2, 0)])}), "1", "2"),
     "istanbul: wrapped": (json.dumps({PATH: {"data": istanbul(LINES.items())}}), "1-2,5", "3"),
 }
@@ -98,6 +103,7 @@ REFUSED = {
     "a section that never ends": (f"SF:a\nDA:1,1\n{COVERAGE['lcov']}", "cut off"),
     "only a mode": ("mode: atomic\n", "no line records"),
     "a block with no count": (f"mode: set\n{PATH}:1.1,2.5 1", "cut off"),
+    "blocks with no line feed": (f"mode: set\r{PATH}:1.1,2.5 1 0\r{PATH}:3.1,4.5 1 1\r", "cut off"),
     "a summary": (json.dumps({"total": {"lines": {"covered": 1, "pct": 100}}}), "summary"),
 }
 

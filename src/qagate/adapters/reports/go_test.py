@@ -160,10 +160,14 @@ class _GoEvents:
         self.packages: dict[str, _GoPackage] = {}
         self.build_output: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=_OUTPUT_LINES))
         self.broken_builds: dict[str, int] = {}
+        # The line of the last event, if that is the compiler's output. A package's outcome always follows it.
+        self.building: int | None = None
 
     def add(self, event: Json, line: int) -> Iterator[Item]:
         action = text(event, "Action", required=True)
+        self.building = None
         if action == "build-output":
+            self.building = line
             self.build_output[text(event, "ImportPath")].append(text(event, "Output"))
         elif action == "build-fail":
             self.broken_builds[text(event, "ImportPath")] = line
@@ -198,6 +202,8 @@ class _GoEvents:
             yield Result(
                 status="failed", test=test_id(build), message=message(self._errors(build)), line=line
             )
+        if self.building and self.rules > 1:
+            yield Notice("run-incomplete", "the run stopped while a package was being built", self.building)
         if self.cached:
             cause = (
                 f"go took the results of {some_of(sorted(self.cached))} from its cache, and did not run them"

@@ -1,5 +1,6 @@
 """TestNG's `testng-results.xml`."""
 
+import hashlib
 import re
 import sys
 from collections import defaultdict
@@ -91,6 +92,13 @@ def _tests(invocations: list[_Invocation]) -> Iterator[_Invocation]:
     return iter(tests)
 
 
+def _short(parameter: str) -> str:
+    """A long one is known by a digest of its start. That start itself could end in half a secret."""
+    if len(parameter) <= _PARAMETER_CHARS:
+        return parameter
+    return "…" + hashlib.sha256(parameter[:_PARAMETER_CHARS].encode()).hexdigest()[:8]
+
+
 class _TestngReader(XmlReader):
     roots = ("testng-results",)
 
@@ -177,7 +185,7 @@ class _TestngReader(XmlReader):
         )
 
     def _row(self) -> str:
-        values = [re.sub(_IDENTITY, "", value)[:_PARAMETER_CHARS] for value in self.parameters]
+        values = [_short(re.sub(_IDENTITY, "", value)) for value in self.parameters]
         instance = self.method.get("test-instance-name")
         if instance and instance != self.method.get("name"):
             values.insert(0, instance)

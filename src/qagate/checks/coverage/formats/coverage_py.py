@@ -14,7 +14,7 @@ manifest = coverage_manifest("coverage-py", "`coverage json`, or `pytest --cov-r
 
 def recognises(head: str) -> bool:
     marks = ("branch_coverage", "executed_lines")
-    return first_key(head) in ("meta", "files") and any(has_keys(head, mark) for mark in marks)
+    return first_key(head) in ("meta", "files", "totals") and any(has_keys(head, mark) for mark in marks)
 
 
 def read(document: Document) -> Iterator[Coverage]:

@@ -11,7 +11,7 @@ from qagate.model.errors import Unreadable
 manifest = coverage_manifest("go-cover", "`go test -coverprofile=FILE`")
 
 _MODE = re.compile(rb"mode: (set|count|atomic)")
-_BLOCK = re.compile(rb"(.*[!-~]):([1-9]\d{0,8}\.\d+,[1-9]\d{0,8}\.\d+) (0|[1-9]\d{0,8}) (\d+)")
+_BLOCK = re.compile(rb"([^\r]*[!-~]):([1-9]\d{0,8}\.\d+,[1-9]\d{0,8}\.\d+) (0|[1-9]\d{0,8}) (\d+)")
 
 
 def recognises(head: str) -> bool:
