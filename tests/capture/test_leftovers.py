@@ -92,3 +92,15 @@ def test_a_run_clears_old_reports_only_from_qagates_own_places(repo, pattern, ol
     repo.policy(suites={"unit": {"command": python("pass"), "report": pattern}})
     run(repo.put({old: content}), suite="unit")
     assert (repo.path / old).exists() != is_cleared
+
+
+def test_a_report_that_gains_a_last_test_and_another_total_is_new(repo):
+    def plan(total):
+        return f"1..{total}\n" + "".join(f"ok {n} - a test with a name\n" for n in range(1, total + 1))
+
+    repo.policy(
+        suites={"unit": {"command": ["sh", "-c", "cat next.txt > out.tap"], "report": "out.tap"}},
+        files={".gitignore": "*.txt\n*.tap\n*.jsonl\n"},
+    )
+    repo.put({"out.tap": plan(40), "next.txt": plan(41)}).cli("run", "unit", expect=0)
+    assert repo.verify().verdict == "PASS"

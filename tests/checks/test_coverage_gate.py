@@ -250,3 +250,26 @@ def test_a_gate_from_init_passes_after_one_green_run(repo):
     assert decision.coverage["source"]["files"] == [
         {"path": "shop/idle.py", "hit": 0, "total": 1, "missed": "1"}
     ]
+
+
+@pytest.mark.skipif(not shutil.which("go"), reason="needs Go")
+def test_a_profile_that_only_gains_a_last_function_is_not_left_over(repo):
+    code = "package shop\n\nfunc A() int { return 1 }\n"
+    test = 'package shop\n\nimport "testing"\n\nfunc TestA(t *testing.T) { A() }\n'
+    files = {".gitignore": "*.out\n*.jsonl\n", "go.mod": "module shop\n", "a.go": code, "a_test.go": test}
+    suites = {"unit": {"command": "go test -coverprofile=cover.out .", "coverage": "cover.out"}}
+    repo.policy(gate={"coverage": [{"name": "app", "min": 50}]}, suites=suites, files=files)
+    repo.cli("run", "unit", expect=0)
+    before = repo.text("cover.out")
+    repo.commit({"a.go": code + "\nfunc B() int { return 2 }\n"})
+    repo.cli("run", "unit", expect=0)
+    assert repo.text("cover.out").startswith(before)
+    decision = repo.verify()
+    assert (decision.verdict, decision.coverage["app"]["total"]) == ("PASS", 2)
+
+
+def test_coverage_that_a_script_appends_to_is_left_over(repo):
+    gated(repo, {"min": 50}, command=["sh", "-c", "cat next.info >> lcov.info"])
+    measure(repo, {CART: "1" * 10}).commit({CART: source(10, "other")})
+    repo.put({"next.info": lcov({CART: "0" * 10})})
+    assert "left from before" in run_suite(open_project(Options(), repo.path), "unit").error

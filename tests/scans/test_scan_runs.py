@@ -274,3 +274,20 @@ def test_the_advice_for_a_base_with_no_scan_works_at_a_release_from_before_the_g
     repo.cli(*warning.fix.split("`")[3].split()[1:])
     repo.git("checkout", "--quiet", "-")
     assert repo.verify().findings == ()
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        pytest.param("x " * 142 + "tweety  is yellow" + " y" * 30, id="where a long message is cut"),
+        pytest.param("found tweety  is yellow", id="with spaces that a report would join"),
+    ],
+)
+def test_no_word_of_a_canary_is_kept(repo, message):
+    logs = [{"name": "audit", "files": "logs", "canaries": ["tweety  is yellow"]}]
+    imported(gated(repo, gate={"logs": logs}), error(message={"text": message}))
+    assert "tweety" not in repo.text("run.jsonl")
+    for decision in (repo.verify(), repo.verify("out/lint.sarif")):
+        (finding,) = (one for one in decision.findings if one.code == "scan-finding")
+        assert "[redacted]" in finding.message
+        assert "tweety" not in finding.message

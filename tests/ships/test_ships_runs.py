@@ -243,3 +243,11 @@ def test_an_attestation_among_the_evidence_is_passed_over(release):
     (release.path / "run.jsonl").rename(release.path / "out/run.jsonl")
     decision = release.verify("out")
     assert (decision.passed, decision.passed_over) == (True, ("out/vsa.json",))
+
+
+def test_explain_shows_one_file_that_ships_with_only_its_own_findings(release):
+    release.put({"dist/old.txt": "left over"}).cli("verify", expect=1)
+    shown = release.cli("explain", WHEEL, expect=0).stdout
+    assert f"{WHEEL}  sha256:{ONE[:12]}  built by build  used by smoke" in shown
+    assert "old.txt" not in shown
+    assert "build-unknown" in release.cli("explain", "dist/old.txt", expect=0).stdout

@@ -14,7 +14,7 @@ from qagate.project.evidence import gather, members
 from qagate.world.workspace import Workspace, real_path
 
 _OWN_PLACE = re.compile(r"(^|/)(\.qagate/|\.nox/[^/]+/qagate\.xml$)")
-_TAIL_BYTES = 512
+_END_BYTES = 512
 
 
 class _Stamp(NamedTuple):
@@ -22,7 +22,7 @@ class _Stamp(NamedTuple):
 
     size: int
     modified: int
-    tail: bytes
+    ends: bytes
 
 
 def clear_own_reports(places: Iterable[tuple[Path, str]], workspace: Workspace) -> None:
@@ -67,7 +67,7 @@ class Leftovers:
         if before is None or now is None:
             return False
         old, inode = before
-        return 0 < old.size < now.size and inode == path.stat().st_ino and _tail(path, old.size) == old.tail
+        return 0 < old.size < now.size and inode == path.stat().st_ino and _ends(path, old.size) == old.ends
 
     def recent(
         self, items: Iterable[Item], *, is_report: bool, found_for: str | None = None
@@ -105,12 +105,14 @@ def _stamp(path: Path) -> _Stamp | None:
     with suppress(OSError):
         if path.is_file():
             status = path.stat()
-            return _Stamp(status.st_size, status.st_mtime_ns, _tail(path, status.st_size))
+            return _Stamp(status.st_size, status.st_mtime_ns, _ends(path, status.st_size))
     return None
 
 
-def _tail(path: Path, end: int) -> bytes:
+def _ends(path: Path, end: int) -> bytes:
+    """Its start too, since a report that gains a last test may change only the total at its top."""
     with suppress(OSError), path.open("rb") as file:
-        file.seek(max(end - _TAIL_BYTES, 0))
-        return file.read(min(end, _TAIL_BYTES))
+        start = file.read(min(end, _END_BYTES))
+        file.seek(max(end - _END_BYTES, 0))
+        return start + file.read(min(end, _END_BYTES))
     return b""

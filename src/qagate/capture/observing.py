@@ -207,9 +207,8 @@ class ObservedRun:
                 items = self._leftovers.recent(
                     items, is_report=file.adapter.manifest.is_report, found_for=file.found_for
                 )
-            items = enriched(
-                items, Capture(tested, ReportPlace((), folder, workspace.repo_path(file.path)), loaded)
-            )
+            place = ReportPlace((), folder, workspace.repo_path(file.path))
+            items = enriched(items, Capture(tested, place, loaded, self._project.setup.policy.canaries))
             try:
                 yield from self._transcript.rows(items, file.path, shown)
             except NestedRun as nested:
@@ -227,7 +226,9 @@ class ObservedRun:
             if not any(map(self._is_needed, reached.values())):
                 where = "" if self._is_scratch(folder / name) else f" at {self._named(folder / name)}"
                 errors.append(f"it wrote no {what}{where}")
-        old = [file for file in found.values() if any(map(self._is_old, members(file)))]
+        # A known runner writes its coverage anew. That is the old text and more whenever new code comes last.
+        may_be_appended = what != "coverage" or self._spec.runner is None
+        old = [file for file in found.values() if self._is_old(file, may_be_appended)]
         if names := some_of([file.shown for file in old if self._is_needed(file)]):
             errors.append(f"{names}: left from before this run, wholly or in part; delete old reports first")
         return [file for file in found.values() if file not in old]
@@ -235,8 +236,11 @@ class ObservedRun:
     def _is_needed(self, file: EvidenceFile) -> bool:
         return file.found_for is None or file.found_for in self._project.setup.policy.kinds
 
-    def _is_old(self, path: Path) -> bool:
-        return self._leftovers.is_unwritten(path) or self._leftovers.is_extended(path)
+    def _is_old(self, file: EvidenceFile, may_be_appended: bool) -> bool:
+        return any(
+            self._leftovers.is_unwritten(path) or (may_be_appended and self._leftovers.is_extended(path))
+            for path in members(file)
+        )
 
     def _is_wanted(self, item: Item, linker: Linker) -> bool:
         """A deselected test is kept, as skipped, if some obligation would otherwise pass without it."""

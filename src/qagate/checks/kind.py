@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
 from qagate.adapters.document import Document
 from qagate.checks.registry import KINDS, Registration
@@ -32,6 +32,8 @@ class Capture(NamedTuple):
     place: ReportPlace
     # A kind adds the files that its records show to have run: absolute, or from the repository's root.
     loaded: set[str]
+    # A kind that shortens a text hides these first.
+    canaries: Sequence[str]
 
 
 class Annotation(NamedTuple):
@@ -70,6 +72,10 @@ class CheckKind(ABC, Generic[C, F]):
     def summary(self, figures: F) -> list[str]:
         """What stands under the verdict, beside the kind's key: a short line for each thing judged."""
         return []
+
+    def figures_named(self, figures: F, name: str) -> F | None:
+        """The part of its figures that `qagate explain NAME` shows. Most kinds key theirs by check."""
+        return cast(F, {name: figures[name]}) if isinstance(figures, Mapping) and name in figures else None
 
     def annotations(self, figures: F) -> Iterable[Annotation]:
         """What a code host should show beside the source, though it is no finding."""

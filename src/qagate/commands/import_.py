@@ -107,7 +107,8 @@ class _Importer:
             for file, source in reports:
                 items = self._commits_checked(self._labelled(self._wanted(file, source), source.path))
                 items = map(self._with_tree, items)
-                capture = Capture(self._files, ReportPlace((), self._folder, source.repo_path), set())
+                place = ReportPlace((), self._folder, source.repo_path)
+                capture = Capture(self._files, place, set(), self._project.setup.policy.canaries)
                 yield from transcript.rows(enriched(items, capture), file.path, file.shown)
             end = transcript.end(self._exit_code(bool(transcript.claims)), suite.tolerate_exit)
             yield end

@@ -40,7 +40,7 @@ def explanation(
         yield BLANK
         yield from path_lines(path)
     for kind, figures in checks_named(decision, subject):
-        yield from (BLANK, *load_kind(kind).lines({subject: figures[subject or ""]}))
+        yield from (BLANK, *load_kind(kind).lines(figures))
     if subject is None:
         left_out = sum(number for by_code in decision.left_out.values() for number in by_code.values())
         if left_out:

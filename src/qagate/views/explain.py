@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from qagate.checks.kind import figures_in
+from qagate.checks.kind import figures_in, load_kind
 from qagate.checks.registry import Registration
 from qagate.model.codes import CODES, is_about
 from qagate.model.decision import Decision, Obligation
@@ -110,21 +110,21 @@ def _by_name(decision: Decision, subject: str) -> Explained:
     return Explained(obligations, findings)
 
 
-def checks_named(decision: Decision, subject: str | None) -> list[tuple[Registration, Mapping[str, object]]]:
-    """Each kind that keeps figures under this name, with all its figures."""
-    shown = figures_in(decision)
+def checks_named(decision: Decision, subject: str | None) -> list[tuple[Registration, object]]:
+    """Each kind that keeps figures under this name, with those figures."""
     return [
-        (kind, figures)
-        for kind, figures in shown
-        if isinstance(figures, Mapping) and subject in figures and not kind.follows_base
+        (kind, own)
+        for kind, figures in figures_in(decision)
+        if subject and not kind.follows_base and (own := load_kind(kind).figures_named(figures, subject))
     ]
 
 
-def _findings_of_sole(
-    decision: Decision, checks: list[tuple[Registration, Mapping[str, object]]]
-) -> list[Finding]:
+def _findings_of_sole(decision: Decision, checks: list[tuple[Registration, object]]) -> list[Finding]:
     """Where a kind has one check, all its findings are that check's, whatever their subjects."""
-    codes = {code.name for kind, figures in checks if len(figures) == 1 for code in kind.model().CODES}
+    sole = (
+        kind for kind, own in checks if isinstance(own, Mapping) and len(getattr(decision, kind.key)) == 1
+    )
+    codes = {code.name for kind in sole for code in kind.model().CODES}
     return [one for one in decision.findings if one.code in codes]
 
 

@@ -49,7 +49,7 @@ class Scans(CheckKind[ScanCheck, Mapping[str, ScanFigures]]):
 
     def captured(self, records: Iterable[CheckRecord], capture: Capture) -> Iterator[CheckRecord]:
         for scan in cast(Iterable[Scan], records):
-            yield from in_rows(located(scan, capture.files, capture.place))
+            yield from in_rows(located(scan, capture.files, capture.place), capture.canaries)
 
 
 KIND = Scans()
@@ -86,7 +86,7 @@ class _Judging:
         result = result_of(check, tuple(findings), parts, in_policy or (scans[0].at,))
         validity = fresh[(counting or young)[0]] if young else Validity()
         self._results.append(result._replace(validity=validity, is_test=False))
-        self._show(check.name, verdicts.figures_of(tools, check))
+        self._show(check.name, verdicts.figures_of(case, tools, check))
         self._judged.update(fresh)
         self._counting.update(counting)
 
@@ -94,7 +94,7 @@ class _Judging:
         others = [held for held in self.scans if held not in self._judged and not held.validity(None).stale]
         tools = verdicts.tools_of(self._case, others)
         for tool, own in tools.items():
-            self._show(tool, verdicts.figures_of({tool: own}, None))
+            self._show(tool, verdicts.figures_of(self._case, {tool: own}, None))
         # A suite whose own report is a scan has run, whether or not a check judges what it found.
         named = (
             one for one in others if one.is_whole and not one.record.in_folder and one.validity(None).counts
@@ -112,7 +112,7 @@ class _Judging:
 
     def _unjudged(self, tool: str, own: verdicts.ToolScans) -> Finding:
         places = tuple(held.at for held in own.scans if held.has_findings)
-        found = lines.counts_text(verdicts.figures_of({tool: own}, None))
+        found = lines.counts_text(verdicts.figures_of(self._case, {tool: own}, None))
         has_policy = self._case.request.setup.files
         return Finding(
             code="input-unjudged",

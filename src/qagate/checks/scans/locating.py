@@ -7,6 +7,7 @@ from typing import Protocol
 
 from qagate.checks.scans.records import Alert, Scan
 from qagate.text.report_paths import ReportPlace, line_digest
+from qagate.text.secrets import redact
 
 _MESSAGE_CHARS = 300
 # So many alerts of the longest kind still fit on a ledger's line.
@@ -42,24 +43,27 @@ def located(scan: Scan, files: ScannedFiles, place: ReportPlace) -> Scan:
     return replace(scan, findings=alerts[: len(scan.findings)], suppressed=alerts[len(scan.findings) :])
 
 
-def in_rows(scan: Scan) -> Iterator[Scan]:
+def in_rows(scan: Scan, canaries: Sequence[str]) -> Iterator[Scan]:
     """A located scan, as a ledger is to hold it."""
     for start in range(0, max(len(scan.findings), len(scan.suppressed), 1), _ALERTS_PER_ROW):
         part = slice(start, start + _ALERTS_PER_ROW)
-        findings, suppressed = _shortened(scan.findings[part]), _shortened(scan.suppressed[part])
+        findings, suppressed = (_shortened(own[part], canaries) for own in (scan.findings, scan.suppressed))
         yield replace(scan, findings=findings, suppressed=suppressed, roots=(), continues=bool(start))
 
 
-def headline(message: str) -> str:
+def headline(message: str, canaries: Sequence[str]) -> str:
     """It is cut between words, since half a secret would no longer be recognised."""
+    # A canary may be several words.
+    if canaries and any(map(message.__contains__, canaries)):
+        message = redact(message, canaries)
     if len(message) <= _MESSAGE_CHARS:
         return message
     return " ".join([*message[: _MESSAGE_CHARS - 1].split()[:-1], "…"])
 
 
-def _shortened(alerts: Iterable[Alert]) -> list[Alert]:
+def _shortened(alerts: Iterable[Alert], canaries: Sequence[str]) -> list[Alert]:
     return [
-        one if len(one.message) <= _MESSAGE_CHARS else one._replace(message=headline(one.message))
+        one if len(one.message) <= _MESSAGE_CHARS else one._replace(message=headline(one.message, canaries))
         for one in alerts
     ]
 

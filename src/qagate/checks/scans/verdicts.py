@@ -57,7 +57,7 @@ def tools_of(case: CheckCase, fresh: Sequence[HeldScan]) -> dict[str, ToolScans]
     return tools
 
 
-def figures_of(tools: dict[str, ToolScans], check: ScanCheck | None) -> ScanFigures:
+def figures_of(case: CheckCase, tools: dict[str, ToolScans], check: ScanCheck | None) -> ScanFigures:
     own = tools.values()
     alerts = [alert for one in own for alert in each(one.alerts)]
     severities, rules = Counter(one.severity for one in alerts), Counter(one.rule for one in alerts)
@@ -78,24 +78,26 @@ def figures_of(tools: dict[str, ToolScans], check: ScanCheck | None) -> ScanFigu
     }
     if allowed := [alert for one in own for alert in one.new_allowed(check)]:
         allowed.sort(key=lambda alert: (SEVERITIES.index(alert.severity), alert.path, alert.line, alert.rule))
-        figures["new_allowed"] = list(map(_new_finding, allowed[:_NEW_KEPT]))
+        figures["new_allowed"] = [_new_finding(case, alert) for alert in allowed[:_NEW_KEPT]]
         figures["new_allowed_left_out"] = len(allowed[_NEW_KEPT:])
     return figures
 
 
-def _new_finding(alert: Alert) -> NewFinding:
+def _new_finding(case: CheckCase, alert: Alert) -> NewFinding:
+    said = _said(alert, case.request.setup.policy.canaries)
     return NewFinding(
-        rule=alert.rule, severity=alert.severity, path=alert.path, line=alert.line, message=_said(alert)
+        rule=alert.rule, severity=alert.severity, path=alert.path, line=alert.line, message=said
     )
 
 
-def _said(alert: Alert) -> str:
-    return " ".join(headline(alert.message).split())
+def _said(alert: Alert, canaries: Sequence[str]) -> str:
+    return " ".join(headline(alert.message, canaries).split())
 
 
 def scan_findings(case: CheckCase, check: ScanCheck, tools: dict[str, ToolScans]) -> list[Finding]:
     """The most severe first, since a report lists only so many."""
     by_severity: dict[str, list[Finding]] = {severity: [] for severity in SEVERITIES}
+    canaries = case.request.setup.policy.canaries
     for tool, own in tools.items():
         base = case.request.base
         since = f", new since {base.name}" if base and own.novelty and check.only == "new" else ""
@@ -104,7 +106,7 @@ def scan_findings(case: CheckCase, check: ScanCheck, tools: dict[str, ToolScans]
             finding = Finding(
                 code="scan-finding",
                 subject=f"{alert.rule}:{alert.path}" if alert.path else alert.rule,
-                message=f"{_said(alert)} ({tool}, {alert.severity}{since})".lstrip(),
+                message=f"{_said(alert, canaries)} ({tool}, {alert.severity}{since})".lstrip(),
                 fix=fix,
                 sources=(case.in_source(alert.path, alert.line or None), at) if alert.path else (at,),
                 suites=suites,

@@ -38,6 +38,9 @@ class Ships(CheckKind[ShipCheck, Sequence[ShippedFile]]):
     def summary(self, figures: Sequence[ShippedFile]) -> list[str]:
         return [some_of([file.path for file in figures])]
 
+    def figures_named(self, figures: Sequence[ShippedFile], name: str) -> Sequence[ShippedFile] | None:
+        return [file for file in figures if file.path == name] or None
+
     def is_baseline(self, check: ShipCheck, record: CheckRecord) -> bool:
         return False
 
