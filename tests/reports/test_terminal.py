@@ -46,7 +46,9 @@ JARGON = re.compile(r"(?i)\b(obligations?|candidate|provenance)\b(?!-)")
         pytest.param(run("1", ok("unit"), command="make"), {}, Counts(), id="an exit status"),
     ],
 )
-def test_each_test_counts_once(rows, gate, expected):
+@pytest.mark.parametrize("most_in_one_lot", [0, 100], ids=["as in a huge run", "as in a small run"])
+def test_each_test_counts_once(rows, gate, expected, most_in_one_lot, monkeypatch):
+    monkeypatch.setattr("qagate.engine.counts._MOST_IN_ONE_LOT", most_in_one_lot)
     assert judge(rows, FakeWorld({OLD: {"app/cart.py": "0"}}), gate=gate).test_counts == expected
 
 

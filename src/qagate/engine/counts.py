@@ -8,7 +8,8 @@ from qagate.engine.case import Case
 from qagate.engine.group import Group, digests_of
 from qagate.model.decision import Counts
 
-# Digests are told apart in this many lots, since one set of a million would double the peak memory.
+# More digests are told apart in several lots, since one set of a million would double the peak memory.
+_MOST_IN_ONE_LOT = 1 << 17
 _LOTS = 32
 
 
@@ -54,12 +55,19 @@ def _holds_tests(case: Case, group: Group) -> bool:
 
 def _passes(groups: list[Group], others: set[int]) -> tuple[int, set[int]]:
     """How many of these tests are not among `others`, and those that are."""
+    number, shared = 0, set[int]()
+    for lot in _lots(groups):
+        number += len(lot)
+        shared |= lot & others
+    return number - len(shared), shared
+
+
+def _lots(groups: list[Group]) -> Iterable[set[int]]:
+    """Their digests, each in just one of the sets."""
+    if sum(len(group.digests) for group in groups) <= _MOST_IN_ONE_LOT:
+        return [digests_of(groups)]
     lots = [array("q") for _ in range(_LOTS)]
     for group in groups:
         for digest in group.digests:
             lots[digest & (_LOTS - 1)].append(digest)
-    number, shared = 0, set[int]()
-    for lot in map(set, lots):
-        number += len(lot)
-        shared |= lot & others
-    return number - len(shared), shared
+    return map(set, lots)

@@ -28,6 +28,7 @@ _NO_SUITE = Suite()
 class InputMaker:
     def __init__(self, project: Project) -> None:
         self._project, self._options, self._commit = project, project.options, project.produced_at
+        self._canaries = project.setup.policy.canaries
         # Each ledger that it has made an input of, by its shown name.
         self.ledgers: dict[str, Path | FoldedLedger] = {}
         self._suites: dict[Path, str] = {}
@@ -53,12 +54,11 @@ class InputMaker:
             env={**self._options.env, **suite.env},
             commit=self._commit,
         )
-        canaries = setup.policy.canaries
         if folded:
-            source.items = folded.items(canaries)
+            source.items = folded.items(self._canaries)
         else:
             source.items = read_items(
-                file, self._project.opener, own_schemas(setup, source), canaries=canaries
+                file, self._project.opener, own_schemas(setup, source), canaries=self._canaries
             )
         return source
 
