@@ -1,7 +1,7 @@
 """Each of the engine's rules, on a case in memory: where it speaks, and where it stays quiet."""
 
 import pytest
-from engine.memory import FakeWorld, blob, judge, run
+from engine.memory import FakeWorld, blob, judge, judge_lines, lines_of, run, setup_of
 from gate.rows import NEW, OLD, bad, found, job, ok, skip, waiver
 
 from qagate.engine.world import EntryChanges
@@ -202,3 +202,12 @@ def test_a_defect_that_is_named_late_in_a_long_ledger_is_checked():
 def test_a_ledgers_own_field_under_a_later_name_leaves_its_row_valid(rules):
     rows = run("r", ok("a", tree="oak", former_id=7), folder=["x"], end={"cached": True, "loaded": 3})
     assert found(judge(rows, rules=rules)) == []
+
+
+@pytest.mark.parametrize(("patch", "expected"), [("aa", []), ("", ["block obligation-unverified"])])
+def test_to_a_rule_an_empty_fact_is_none(patch, expected):
+    rows = [ok("a", scenario="A-1", facts={"patch": patch})]
+    decision = judge_lines(
+        lines_of(rows), setup_of({"A-1": {}}, rules=[{"where": {"id": "A-1"}, "same": "patch"}]), FakeWorld()
+    )
+    assert found(decision) == expected

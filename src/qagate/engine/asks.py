@@ -60,9 +60,10 @@ class AskedOfPass:
 
     def lacking(self, result: Result) -> Iterator[Shortfall]:
         """What leaves the pass unverified."""
-        if not self.facts.keys() <= result.facts.keys():
+        if not self.facts.keys() <= result.facts.keys() or "" in result.facts.values():
             for name, asker in self.facts.items():
-                if name not in result.facts:
+                # An unset variable gives an empty fact. Only a scenario's own entry takes that as a value.
+                if name not in result.facts or (asker.at and result.facts[name] == ""):
                     yield _lacks(f"the fact `{name}`", asker, f"record the fact `{name}` with the result")
         for name, asker in self.per.items():
             if fact_or_env(result, name) is None:
