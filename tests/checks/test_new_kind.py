@@ -12,7 +12,10 @@ LINES = {
         "KINDS = (\n",
         '    Registration("sizes", records={"size": "bytes"}, adapters=("listing",)),\n',
     ),
-    "model/policy.py": ("    logs: tuple[LogCheck, ...] = ()\n", "    sizes: tuple[SizeCheck, ...] = ()\n"),
+    "model/policy.py": (
+        "    logs: Rare[tuple[LogCheck, ...]] = ()\n",
+        "    sizes: Rare[tuple[SizeCheck, ...]] = ()\n",
+    ),
     "model/decision.py": (
         "    waivers: tuple[WaiverRecord, ...] = ()\n",
         "    sizes: Mapping[str, int] = field(default_factory=dict)\n",

@@ -3,4 +3,4 @@
 import gc
 
 # Importing and judging make millions of objects and next to no cycles, so collecting often is wasted.
-gc.set_threshold(200_000, 50, 100)
+gc.set_threshold(700_000, 50, 100)

@@ -7,12 +7,12 @@ from typing import Any
 
 from qagate.adapters.ledger.types import row_type
 from qagate.checks.registry import RECORD_TYPES
-from qagate.config.validation import type_adapter
 from qagate.model.catalog import CatalogFile
 from qagate.model.decision import Decision
 from qagate.model.defects import Defect
 from qagate.model.draft import Draft
 from qagate.model.errors import InputError, nearest
+from qagate.model.fields import type_adapter
 from qagate.model.graph import Graph
 from qagate.model.policy import Policy
 from qagate.model.waivers import Waiver

@@ -16,11 +16,12 @@ from qagate.config.setup import Fetch, load_setup
 from qagate.config.sheet import is_sheet
 from qagate.config.table import is_workbook
 from qagate.config.text import Fetched
-from qagate.config.validation import type_adapter, validated
+from qagate.config.validation import validated
 from qagate.config.yaml_tree import Tree
 from qagate.model.catalog import Risk, Scenario
 from qagate.model.draft import Draft
 from qagate.model.errors import InputError, raise_if_any
+from qagate.model.fields import type_adapter
 from qagate.model.location import Location
 from qagate.model.setup import Role, Setup
 from qagate.model.waivers import Waiver

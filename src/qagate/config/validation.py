@@ -1,11 +1,11 @@
 """Holds a tree against a model, and says in plain words, with lines, all that is wrong."""
 
 from dataclasses import fields, is_dataclass
-from functools import cache
 from typing import Any, get_args
 
 from qagate.config.yaml_tree import Tree
 from qagate.model.errors import InputError, Problem, nearest
+from qagate.model.fields import type_adapter
 
 _MAPPING = "expected a mapping of `key: value` lines"
 _CAUSES = {
@@ -16,14 +16,6 @@ _CAUSES = {
     "bool_parsing": "expected true or false",
     "bool_type": "expected true or false",
 }
-
-
-@cache
-def type_adapter(model: Any) -> Any:
-    # pydantic takes longer to import than a verdict on one report does.
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(model)
 
 
 def validated(model: Any, tree: Tree, schema: str) -> Any:

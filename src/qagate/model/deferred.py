@@ -31,12 +31,13 @@ def _dataclass(
     *, frozen: bool = False, eq: bool = True, slots: bool = False, kw_only: bool = False
 ) -> Callable[[type], type]:
     def define(cls: Any) -> Any:
-        if frozen and hasattr(cls, "__dataclass_fields__"):
-            # Below, it would begin as a class that is not frozen, which cannot inherit from one that is.
-            return dataclasses.dataclass(frozen=True, eq=eq, slots=slots, kw_only=kw_only)(cls)
+        # The standard decorator must know of this much: only a frozen class can inherit from one that is.
+        is_heir = frozen and hasattr(cls, "__dataclass_fields__")
         # Without a docstring, one would be worked out from the signature.
         written, cls.__doc__ = cls.__doc__, cls.__name__
-        cls = dataclasses.dataclass(init=False, repr=False, eq=False, slots=slots, kw_only=kw_only)(cls)
+        cls = dataclasses.dataclass(
+            init=False, repr=False, eq=False, frozen=is_heir, slots=slots, kw_only=kw_only
+        )(cls)
         cls.__doc__ = written
         stated = cls.__dataclass_params__
         stated.init, stated.repr, stated.eq, stated.frozen = True, True, eq, frozen

@@ -1,11 +1,30 @@
 """Annotations that tell pydantic how to read a field, without importing pydantic until it asks."""
 
+import os
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from qagate.model.values import parse_duration
 
 T = TypeVar("T")
+_NO_PLUGINS = "PYDANTIC_DISABLE_PLUGINS"
+
+
+@cache
+def type_adapter(model: Any) -> Any:
+    # pydantic takes longer to import than a verdict on one report does.
+    from pydantic import TypeAdapter
+
+    if _NO_PLUGINS in os.environ:
+        return TypeAdapter(model)
+    # Another package's plugin would be shown every record, secrets and all, and the search for one is slow.
+    os.environ[_NO_PLUGINS] = "__all__"
+    try:
+        return TypeAdapter(model)
+    finally:
+        # The commands that qagate runs must not inherit it.
+        os.environ.pop(_NO_PLUGINS, None)
 
 
 class Parsed:
@@ -34,6 +53,20 @@ class OneOrMany:
     def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
         many = handler(schema)
         return {"anyOf": [many, many["items"]]}
+
+
+class OnlyIfStated:
+    """The field's validator is built when a file first has its key. Most policies have few of their keys."""
+
+    def __get_pydantic_core_schema__(self, source: Any, _handler: Any) -> Any:
+        from pydantic_core import core_schema
+
+        return core_schema.no_info_plain_validator_function(
+            lambda value: type_adapter(source).validate_python(value), metadata={"model": source}
+        )
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
+        return handler(type_adapter(schema["metadata"]["model"]).core_schema)
 
 
 class Section:
@@ -101,6 +134,7 @@ def _parse_version(value: object) -> int:
 SCALAR = {"type": ["string", "number", "boolean"]}
 
 Many = Annotated[tuple[T, ...], OneOrMany()]
+Rare = Annotated[T, OnlyIfStated()]
 Name = Annotated[str, Parsed(parse_name, SCALAR)]
 Names = Many[Name]
 Duration = Annotated[float, Parsed(parse_duration, {"type": "string", "examples": ["90s", "14d"]})]

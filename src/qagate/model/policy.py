@@ -10,7 +10,7 @@ from qagate.model.coverage import CoverageCheck
 from qagate.model.defects import Severity
 from qagate.model.deferred import dataclass
 from qagate.model.evals import EvalCheck
-from qagate.model.fields import Duration, Many, Name, Names, Parsed, Section, Version, at_least, one_of
+from qagate.model.fields import Duration, Many, Name, Names, Parsed, Rare, Section, Version, at_least, one_of
 from qagate.model.logs import LogCheck, LogFormat
 from qagate.model.matrix import NO_MATRIX, MatrixField
 from qagate.model.measures import MeasureCheck
@@ -99,11 +99,11 @@ class Gate(Section):
     risks: Many[Annotated[str, one_of(*RISK_LEVELS)]] = ()
     regression: bool = False
     since: Name = "v*"
-    evals: tuple[EvalCheck, ...] = ()
-    coverage: tuple[CoverageCheck, ...] = ()
-    measures: tuple[MeasureCheck, ...] = ()
-    scans: tuple[ScanCheck, ...] = ()
-    logs: tuple[LogCheck, ...] = ()
+    evals: Rare[tuple[EvalCheck, ...]] = ()
+    coverage: Rare[tuple[CoverageCheck, ...]] = ()
+    measures: Rare[tuple[MeasureCheck, ...]] = ()
+    scans: Rare[tuple[ScanCheck, ...]] = ()
+    logs: Rare[tuple[LogCheck, ...]] = ()
     ships: Many[ShipPattern] = ()
 
     @property
@@ -139,12 +139,12 @@ class Policy(Section):
     priorities: Names = ("P0", "P1", "P2", "P3")
     levels: Names = ()
     # Even an empty list has a table's columns `facts`, `artifacts`, `equal` and `per` read.
-    rules: tuple[CatalogRule, ...] | None = None
+    rules: Rare[tuple[CatalogRule, ...] | None] = None
     schemas: dict[RecordType, Name] = field(default_factory=dict)
     freshness: FreshnessRules = field(default_factory=FreshnessRules)
     suites: dict[str, Suite] = field(default_factory=dict)
     gates: dict[str, Gate] = field(default_factory=dict)
-    log_formats: dict[str, LogFormat] = field(default_factory=dict)
+    log_formats: Rare[dict[str, LogFormat]] = field(default_factory=dict)
     auto: Bounds = field(default_factory=Bounds)
 
     @property

@@ -11,12 +11,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO, Literal, cast
 
 import orjson
 
 from qagate.adapters.memory import note_reading
 from qagate.model.errors import InputError
+from qagate.model.fields import type_adapter
 from qagate.model.limits import MIB, WHOLE_FILE_BYTES, expansion_fault
 
 MANIFEST = "manifest.json"
@@ -165,10 +166,10 @@ def _fault(info: zipfile.ZipInfo) -> str | None:
 
 
 def _parse_manifest(content: bytes) -> BundleManifest:
-    from pydantic import TypeAdapter, ValidationError
+    from pydantic import ValidationError
 
     try:
-        return TypeAdapter(BundleManifest).validate_json(content)
+        return cast(BundleManifest, type_adapter(BundleManifest).validate_json(content))
     except ValidationError as error:
         if error.errors()[0]["loc"] == ("version",):
             raise InputError(

@@ -7,9 +7,9 @@ import re
 from pathlib import Path
 
 from qagate.adapters.memory import note_reading
-from qagate.config.validation import type_adapter
 from qagate.model.decision import Decision
 from qagate.model.errors import InputError
+from qagate.model.fields import type_adapter
 from qagate.model.location import Location
 from qagate.world.state import state_folder, state_path
 from qagate.world.writing import write_whole

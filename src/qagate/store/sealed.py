@@ -10,10 +10,10 @@ from typing import Any
 import orjson
 
 from qagate.checks.registry import KINDS
-from qagate.config.validation import type_adapter
 from qagate.engine.request import Base, Since
 from qagate.engine.world import Answers
 from qagate.model.decision import Candidate
+from qagate.model.fields import type_adapter
 from qagate.model.options import Options
 from qagate.store.bundle import refusal
 from qagate.world.recorded import WrittenAnswers, read_answers

@@ -200,6 +200,8 @@ class LiveWorld:
         return FileComparison(tuple(FileChange(path, edit, None) for path, edit in source.edits))
 
     def _find_object(self, prefix: str, kind: str) -> str | None:
+        if kind == "commit" and self._candidate.commit and prefix == self._candidate.commit.id:
+            return prefix
         return self._repo.find(prefix, kind) if self._repo else None
 
     def _read_listing(self, tree: str) -> Listing | None:

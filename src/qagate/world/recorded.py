@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, NoReturn, get_type_hints
 
-from qagate.config.validation import type_adapter
 from qagate.engine.world import QUESTIONS, Answers, Source, World, remembering, world_of
 from qagate.model.errors import InputError
+from qagate.model.fields import type_adapter
 
 # For each question, rows of a `question` and its `answer`. A lone argument is written bare.
 WrittenAnswers = Mapping[str, list[dict[str, Any]]]

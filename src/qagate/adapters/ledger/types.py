@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from qagate.checks.registry import KIND_OF_RECORD, RECORD_TYPES
 from qagate.model.errors import nearest
+from qagate.model.fields import type_adapter
 from qagate.model.records import Record, Run
 
 # Reads a row and its line number. It leaves an unusual row to the full reader by raising ValueError.
@@ -111,10 +112,10 @@ def _with_numbers(row: dict[str, Any], errors: list[Any]) -> dict[str, Any] | No
 
 @cache
 def _reader(name: str) -> tuple[Callable[[Any], Any], Callable[..., Record], type[Any]]:
-    from pydantic import TypeAdapter, ValidationError
+    from pydantic import ValidationError
 
     found = row_type(name)
-    return TypeAdapter(found.row).validator.validate_python, found.build, ValidationError
+    return type_adapter(found.row).validator.validate_python, found.build, ValidationError
 
 
 def _inherit(fields: dict[str, Any], runs: Mapping[str, Run]) -> None:

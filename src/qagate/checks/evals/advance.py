@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from qagate.checks.evals.records import Trial, Usage
 from qagate.checks.shared.arms import ArmRecords, RecordSet
-from qagate.config.validation import type_adapter
 from qagate.engine.checks import CheckCase
 from qagate.engine.freshness import Shortfall
 from qagate.model.evals import EvalCheck
+from qagate.model.fields import type_adapter
 from qagate.model.records import Record
 
 

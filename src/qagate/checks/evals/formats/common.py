@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
 from qagate.checks.evals.records import Tokens
-from qagate.config.validation import type_adapter
 from qagate.model.errors import Unreadable
+from qagate.model.fields import type_adapter
 from qagate.model.limits import LARGEST
 from qagate.model.values import scalar_text
 
