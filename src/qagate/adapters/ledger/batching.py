@@ -22,7 +22,6 @@ from qagate.model.values import parse_time
 _WINDOW_LINES = 100_000
 # After this many rows of one shape, more are looked for without parsing.
 _USUAL = 1000
-_NUMBERS = (float, int)
 _SCHEMA_FIX = (
     "correct the schema or the line; or move its run away with `qagate prune --damaged`, "
     "and give the next what the schema asks for, as with --level, --env or --fact"
@@ -82,7 +81,7 @@ class Batcher:
         for number, line in enumerate(lines, first):
             try:
                 row = loads(line)
-                test, time = row.get("test"), row.get("time")
+                test = row.get("test")
                 if type(test) is str and test:
                     row["test"] = "t"
                 elif (name := row.get("type")) in KIND_OF_RECORD and (
@@ -90,11 +89,9 @@ class Batcher:
                 ):
                     yield quick(row, number)
                     continue
-                if "duration" in row and (
-                    type(row["duration"]) in _NUMBERS or self._is_number(row["duration"])
-                ):
+                if "duration" in row and (type(row["duration"]) is float or self._is_number(row["duration"])):
                     row["duration"] = 0
-                if time is not None:
+                if is_dated := "time" in row and (time := row["time"]) is not None:
                     if time != written:
                         seconds, written = parse_time(time), time
                     row["time"] = "t"
@@ -109,7 +106,7 @@ class Batcher:
             batch.lines.append(number)
             if test:
                 batch.tests.append(test)
-            if time is not None:
+            if is_dated:
                 batch.times.append(seconds)  # type: ignore[attr-defined]
         self._last_shape = shape
 
@@ -143,7 +140,7 @@ class Batcher:
         yield record
 
     def _is_number(self, value: object) -> bool:
-        return self._numbers_as_text and number_in(value) is not None
+        return type(value) is int or (self._numbers_as_text and number_in(value) is not None)
 
     def _quick_reader(self, name: str) -> QuickReader | None:
         if name not in self._quick:
