@@ -12,6 +12,7 @@ from adapters.samples import OTHER_FORMATS, REPORTS, case, junit, write
 from qagate.adapters import plugins, registry
 from qagate.project.evidence import gather
 from qagate.testing import Manifest
+from qagate.world.workspace import Workspace
 
 TEXTS = {name: pair[0] for name, pair in (REPORTS | OTHER_FORMATS).items() if isinstance(pair[0], str)}
 
@@ -66,6 +67,6 @@ def test_failsafes_summary_is_passed_over_if_it_adds_nothing(tmp_path, summary, 
     write(tmp_path, {"failsafe-summary.xml": summary, "TEST-a.xml": beside}, "it")
     write(tmp_path, {"TEST-b.xml": FAILED}, "unit")
     with ExitStack() as cleanup:
-        gathered = gather(["it", "unit"], tmp_path, SimpleNamespace(shown=lambda path: path.name), cleanup)
-    assert ("failsafe-summary.xml" in [file.shown for file in gathered.files]) == is_read
-    assert gathered.passed_over == ([] if is_read else ["failsafe-summary.xml"])
+        gathered = gather(["it", "unit"], tmp_path, Workspace(tmp_path), cleanup)
+    assert ("it/failsafe-summary.xml" in [file.shown for file in gathered.files]) == is_read
+    assert gathered.passed_over == ([] if is_read else ["it/failsafe-summary.xml"])
