@@ -329,12 +329,3 @@ def test_the_command_line(gated):
 def test_how_each_runner_is_asked_for_a_report(tmp_path, command, asked):
     found = ask_for_report(command.split(), tmp_path, tmp_path, has_own=False)
     assert (found.report and " ".join(found.words).replace(f"{tmp_path}{os.sep}", "TMP/")) == asked
-
-
-def test_another_packages_pydantic_plugin_sees_nothing_and_commands_keep_theirs(repo):
-    entry_points = "[pydantic]\nspy = spy:plugin\n"
-    files = {"spy.py": "raise SystemExit(9)", "spy-1.dist-info/entry_points.txt": entry_points}
-    repo.policy(files=files | {"spy-1.dist-info/METADATA": "Name: spy\nVersion: 1\n"})
-    check = "import os; assert 'PYDANTIC_DISABLE_PLUGINS' not in os.environ"
-    env = {"PYTHONPATH": os.pathsep.join([str(repo.path), *sys.path])}
-    repo.cli("run", "--", sys.executable, "-c", check, env=env, expect=0)

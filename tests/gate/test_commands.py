@@ -53,6 +53,13 @@ def test_a_verdict_on_one_report_imports_nothing_heavy(folder):
     }
 
 
+def test_verify_loads_no_other_packages_pydantic_plugin(repo):
+    files = {"spy.py": "raise SystemExit(9)", "spy-1.dist-info/entry_points.txt": "[pydantic]\nspy = spy:p\n"}
+    repo.policy(files=files | {"spy-1.dist-info/METADATA": "Name: spy\nVersion: 1\n"})
+    env = {"PYTHONPATH": os.pathsep.join([str(repo.path), *sys.path])}
+    assert "BLOCK" in repo.cli("verify", env=env, expect=1).stdout
+
+
 def test_it_works_in_a_repository_where_git_is_absent(repo):
     repo.put({"r.xml": junit_xml(a="")}).cli("verify", "r.xml", env={"PATH": ""}, expect=0)
 

@@ -1,5 +1,6 @@
 """qagate verify"""
 
+import os
 from typing import Annotated
 
 from typer import Argument, Option
@@ -72,6 +73,8 @@ def verify(
         )
     files = output.outputs(out)
     clock = flags.parsed(now, parse_time, "--now")
+    # The search for pydantic's plugins is slow, and `verify` starts no user's command to inherit this.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     with progress.working():
         decision = command.verify(open_project(options, opener=progress.open_with_bar), clock)
     output.conclude(decision, shown_as, files, save=not no_save, quiet=quiet)

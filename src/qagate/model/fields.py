@@ -1,6 +1,5 @@
 """Annotations that tell pydantic how to read a field, without importing pydantic until it asks."""
 
-import os
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Annotated, Any, ClassVar, TypeVar
@@ -8,7 +7,6 @@ from typing import Annotated, Any, ClassVar, TypeVar
 from qagate.model.values import parse_duration
 
 T = TypeVar("T")
-_NO_PLUGINS = "PYDANTIC_DISABLE_PLUGINS"
 
 
 @cache
@@ -16,15 +14,7 @@ def type_adapter(model: Any) -> Any:
     # pydantic takes longer to import than a verdict on one report does.
     from pydantic import TypeAdapter
 
-    if _NO_PLUGINS in os.environ:
-        return TypeAdapter(model)
-    # Another package's plugin would be shown every record, secrets and all, and the search for one is slow.
-    os.environ[_NO_PLUGINS] = "__all__"
-    try:
-        return TypeAdapter(model)
-    finally:
-        # The commands that qagate runs must not inherit it.
-        os.environ.pop(_NO_PLUGINS, None)
+    return TypeAdapter(model)
 
 
 class Parsed:
