@@ -145,6 +145,24 @@ def test_shards_that_all_ran_nothing_are_no_base(project):
     assert listed(project.verify(), "removed") == "a::y"
 
 
+@pytest.mark.parametrize("shards", [[None], ["1/2", "2/2"]], ids=["one run", "shards"])
+def test_a_suite_that_the_gate_does_not_name_cannot_be_skipped_whole(project, shards):
+    project.configure({"block": ["tests-skipped"]})
+    project.release("a::x")
+    project.run("b::y", suite="browser")
+    project.sources("a::x")
+    for shard, tests in zip(shards, ["b::y=skipped", ""], strict=False):
+        project.run(tests, suite="browser", shard=shard)
+    assert effects(project.verify(), "tests-skipped") == {"b": "block"}
+
+
+def test_a_run_that_skipped_every_test_is_no_base(project):
+    project.release("a::x a::y")
+    project.run("a::x=skipped a::y=skipped")
+    project.sources("a::x")
+    assert listed(project.verify(), "removed") == "a::y"
+
+
 def test_advice_names_the_cell_the_shard_and_the_trusted_policy(project):
     project.configure(unit={"command": "pytest --group {shard.index}", "matrix": {"py": ["a"]}})
     project.repo.git("tag", "v1")

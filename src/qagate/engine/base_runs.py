@@ -23,9 +23,7 @@ class BaseRuns(NamedTuple):
 
 def find_base_runs(past: Past, world: World, base: str, runs: Sequence[PastRun]) -> Iterator[BaseRuns]:
     """The best first. `runs` are of one suite, level and env, with the newest first."""
-    usable = [
-        run for run in runs if (run.is_whole or run.is_idle_shard) and run.source and not run.stopped_early
-    ]
+    usable = [run for run in runs if (run.is_whole or run.is_idle) and run.source and not run.stopped_early]
     if not usable:
         return
     near = world.ancestors(base, _NEAR)
@@ -36,11 +34,16 @@ def find_base_runs(past: Past, world: World, base: str, runs: Sequence[PastRun])
             by_id[source.tree or source.commit].append(run)
     ancestors = world.ancestors(base, _FAR) if len(near) == _NEAR else near
     for one in ancestors:
-        yield from (BaseRuns(own, one.commit) for own in whole_sets([*by_id[one.tree], *by_id[one.commit]]))
+        yield from (BaseRuns(own, one.commit) for own in _whole_sets([*by_id[one.tree], *by_id[one.commit]]))
 
 
-def whole_sets(runs: Iterable[PastRun]) -> list[tuple[PastRun, ...]]:
-    """Each run that is not a shard, and the first whole set of each split: the suite's own command first."""
+def _whole_sets(runs: Iterable[PastRun]) -> list[tuple[PastRun, ...]]:
+    """Runs that tested nothing are no base: beside them, no test would seem lost."""
+    return [own for own in full_sets(runs) if any(run.is_whole for run in own)]
+
+
+def full_sets(runs: Iterable[PastRun]) -> list[tuple[PastRun, ...]]:
+    """Each run that is not a shard, and the first full set of each split: the suite's own command first."""
     found: list[tuple[PastRun, ...]] = []
     splits: dict[int, dict[int, PastRun]] = defaultdict(dict)
     for run in sorted(runs, key=lambda run: not run.is_whole):
@@ -49,9 +52,7 @@ def whole_sets(runs: Iterable[PastRun]) -> list[tuple[PastRun, ...]]:
         else:
             splits[run.shard[1]].setdefault(run.shard[0], run)
     found += [
-        tuple(own[index] for index in sorted(own))
-        for total, own in splits.items()
-        if len(own) == total and any(run.is_whole for run in own.values())
+        tuple(own[index] for index in sorted(own)) for total, own in splits.items() if len(own) == total
     ]
     return sorted(
         found, key=lambda own: (any(run.other_command for run in own), -max(run.time for run in own))
@@ -76,6 +77,6 @@ def _by_content(past: Past, near: Sequence[Ancestor], runs: Sequence[PastRun]) -
     for run, source in sources.items():
         by_content[contents[source].fingerprint].append(run)
     for commit in commits:
-        for own in whole_sets(by_content.pop(contents[commit].fingerprint, [])):
+        for own in _whole_sets(by_content.pop(contents[commit].fingerprint, [])):
             scratch = {path for run in own for path in contents[sources[run]].lacking}
             yield BaseRuns(own, commit.commit, tuple(sorted(scratch)))

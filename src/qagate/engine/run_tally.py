@@ -87,11 +87,12 @@ class RunTally:
         return not self.has_tested and any(end.tested_nothing for end in self.ends)
 
     @property
-    def is_idle_shard(self) -> bool:
-        """It ran to a good end, and its part of the suite was all skipped or held no test."""
+    def is_idle(self) -> bool:
+        """It ran to a good end, and all its tests were skipped, or it is a shard that got none."""
         is_sound = self.is_complete and not (self.void or any(end.exit_code for end in self.ends))
         is_in_full = self._had_its_command or not self.narrowed
-        return self.run.shard is not None and is_sound and is_in_full and not self.has_tested
+        is_of_tests = self.saw_tests or self.run.shard is not None
+        return is_of_tests and is_sound and is_in_full and not self.has_tested
 
     @property
     def stopped_early(self) -> bool:
@@ -158,7 +159,7 @@ class RunTally:
             is_exit_only=self.is_exit_only,
             stopped_early=self.stopped_early,
             has_failure=self.has_failure,
-            is_idle_shard=self.is_idle_shard,
+            is_idle=self.is_idle,
         )
 
     @property

@@ -96,8 +96,8 @@ class PastRun(NamedTuple):
     is_exit_only: bool
     stopped_early: bool
     has_failure: bool
-    # It is not whole, but completes a set of shards.
-    is_idle_shard: bool = False
+    # It is not whole, but completes a set of shards, and shows which tests are skipped now.
+    is_idle: bool = False
 
 
 class Alike(NamedTuple):

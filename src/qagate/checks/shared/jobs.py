@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from qagate.engine.base_runs import BaseRuns, find_base_runs, whole_sets
+from qagate.engine.base_runs import BaseRuns, find_base_runs, full_sets
 from qagate.engine.checks import CheckCase
 from qagate.engine.request import Base
 from qagate.engine.wording import command_in
@@ -23,7 +23,7 @@ def job_of(run: PastRun) -> Job:
 
 
 def current_runs(case: CheckCase) -> dict[Job, list[PastRun]]:
-    """The whole, fresh runs.
+    """The fresh runs that are whole, or would be if they had not skipped every test.
 
     Shards count only as a whole set, or the tests of a lost one would seem removed.
     """
@@ -31,7 +31,7 @@ def current_runs(case: CheckCase) -> dict[Job, list[PastRun]]:
     left_out = case.request.suites_left_out
     for tally in case.runs:
         if (
-            (tally.is_whole or tally.is_idle_shard)
+            (tally.is_whole or tally.is_idle)
             and tally.suite not in left_out
             and case.validity_rules.vouches(tally.input, tally.run, None)
         ):
@@ -39,7 +39,7 @@ def current_runs(case: CheckCase) -> dict[Job, list[PastRun]]:
             by_job[job_of(run)].append(run)
     found = {}
     for job, runs in by_job.items():
-        splits = {own[0].shard and own[0].shard[1] for own in whole_sets(runs)}
+        splits = {own[0].shard and own[0].shard[1] for own in full_sets(runs)}
         if whole := [run for run in runs if (run.shard and run.shard[1]) in splits]:
             found[job] = whole
     return found
