@@ -147,7 +147,7 @@ PAY = ["PAY-1@L2", "PAY-1@L6", "PAY-2@L2|L6"]
     [
         pytest.param({}, [*PAY, "REPAY-1"], id="everything"),
         pytest.param({"id": "pay-*"}, PAY, id="a glob is of the whole id, in any case"),
-        pytest.param({"id": ["REPAY-1", "NEW-*"]}, ["REPAY-1"], id="any of a list"),
+        pytest.param({"id": ["REPAY-1", "*-2"]}, [PAY[2], "REPAY-1"], id="any of a list"),
         pytest.param({"id": "*", "priority": "p1", "level": "l6"}, PAY[2:], id="all keys hold"),
         pytest.param({"level": "L6"}, PAY[1:], id="a level selects obligations"),
         pytest.param({"slice": "SMOKE"}, PAY[:2], id="a slice"),
@@ -214,6 +214,7 @@ def test_explain_shows_each_rule_with_its_line():
         ([{"where": {"id": ["PAY-1", "PAY-3x"]}, "facts": "a"}], {}, "did you mean `PAY-"),
         ([{"where": {"id": "OLD-1"}, "facts": "a"}], {}, "is retired"),
         ([{"where": {"id": "PYA-*"}, "facts": "a"}], {}, "no id matches `PYA-*`"),
+        ([{"where": {"id": ["PAY-*", "RPEAY-*"]}, "facts": "a"}], {}, "no id matches `RPEAY-*`"),
         ([{"where": {"id": []}, "facts": "a"}], {}, "selects nothing"),
         ([{"where": {"id": "REPAY-1", "priority": "P0"}, "facts": "a"}], {}, "selects nothing"),
         ([{"where": {"priority": ["P0", "P11"]}, "facts": "a"}], {}, "did you mean `P1`?"),

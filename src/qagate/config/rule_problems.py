@@ -11,7 +11,8 @@ from qagate.model.errors import Problem, nearest
 from qagate.model.location import Location
 from qagate.model.matrix import NO_MATRIX
 from qagate.model.policy import Policy
-from qagate.model.rules import CatalogRule, Where
+from qagate.model.rules import CatalogRule
+from qagate.text.globs import id_matcher
 
 
 def rule_problems(policy: Policy, tree: Tree) -> Iterator[Problem]:
@@ -42,9 +43,10 @@ def selection_problems(
             for name in rule.where.slice or ()
             if name.casefold() not in slices
         ]
-        for name in rule.where.id or ():
-            if "*" not in name and "?" not in name:
-                problems += unknown_scenario(catalog, name, at)
+        ids = rule.where.id or ()
+        # An entry that matches would hide a slip in the next. One alone that selects something has none.
+        if len(ids) > 1 or not keys:
+            problems += (problem for name in ids for problem in _id_problems(name, catalog, at))
         yield from problems
         if not keys and not problems:
             yield Problem("this rule selects nothing", _why_nothing(rule, catalog), at)
@@ -104,17 +106,20 @@ def _unknown_levels(policy: Policy, named: Iterable[tuple[str | None, Location]]
             yield Problem(f"`{level}` is not one of the policy's `levels`", nearest(level, policy.levels), at)
 
 
+def _id_problems(name: str, catalog: Catalog, at: Location) -> Iterator[Problem]:
+    if "*" not in name and "?" not in name:
+        yield from unknown_scenario(catalog, name, at)
+    elif not any(map(id_matcher(name.casefold()), catalog.scenarios)):
+        ids = (one.id for one in catalog.scenarios.values())
+        yield Problem(f"no id matches `{name}`, so it selects nothing", nearest(name, ids), at)
+
+
 def _why_nothing(rule: CatalogRule, catalog: Catalog) -> str:
     scenarios = catalog.scenarios.values()
     levels = {level.casefold(): level for one in scenarios for level in one.levels}
     if rule.where.level and rule.where.levels.isdisjoint(levels):
         level = rule.where.level[0]
         return f"no scenario has the level `{level}`; {nearest(level, levels.values())}"
-    by_id = CatalogRule(where=Where(id=rule.where.id))
-    if rule.where.id and not RuledCatalog(catalog.scenarios, [by_id]).selected[0]:
-        return (
-            f"no id matches `{rule.where.id[0]}`; {nearest(rule.where.id[0], (one.id for one in scenarios))}"
-        )
     return "a scenario must meet every key of `where`; correct them, or remove the rule"
 
 
