@@ -12,7 +12,6 @@ from qagate.model.location import Location
 from qagate.model.matrix import NO_MATRIX
 from qagate.model.policy import Policy
 from qagate.model.rules import CatalogRule
-from qagate.text.globs import id_matcher
 
 
 def rule_problems(policy: Policy, tree: Tree) -> Iterator[Problem]:
@@ -43,10 +42,9 @@ def selection_problems(
             for name in rule.where.slice or ()
             if name.casefold() not in slices
         ]
-        ids = rule.where.id or ()
-        # An entry that matches would hide a slip in the next. One alone that selects something has none.
-        if len(ids) > 1 or not keys:
-            problems += (problem for name in ids for problem in _id_problems(name, catalog, at))
+        for name in rule.where.id or ():
+            if not ruled.has_id(name):
+                problems += _unmatched_id(name, catalog, at)
         yield from problems
         if not keys and not problems:
             yield Problem("this rule selects nothing", _why_nothing(rule, catalog), at)
@@ -106,10 +104,10 @@ def _unknown_levels(policy: Policy, named: Iterable[tuple[str | None, Location]]
             yield Problem(f"`{level}` is not one of the policy's `levels`", nearest(level, policy.levels), at)
 
 
-def _id_problems(name: str, catalog: Catalog, at: Location) -> Iterator[Problem]:
+def _unmatched_id(name: str, catalog: Catalog, at: Location) -> Iterator[Problem]:
     if "*" not in name and "?" not in name:
         yield from unknown_scenario(catalog, name, at)
-    elif not any(map(id_matcher(name.casefold()), catalog.scenarios)):
+    else:
         ids = (one.id for one in catalog.scenarios.values())
         yield Problem(f"no id matches `{name}`, so it selects nothing", nearest(name, ids), at)
 

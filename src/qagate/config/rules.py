@@ -29,8 +29,9 @@ class RuledCatalog:
 
     def __init__(self, scenarios: Mapping[str, Scenario], rules: Sequence[CatalogRule]) -> None:
         self._rules = rules
+        self._having = _having(scenarios, rules)
         # For each rule, the keys of the scenarios that it selects.
-        self.selected = _selected(scenarios, rules)
+        self.selected = [_meeting(rule.where, self._having, scenarios) for rule in rules]
         self._rules_of: dict[str, list[int]] = defaultdict(list)
         for index, keys in enumerate(self.selected):
             for key in keys:
@@ -39,6 +40,10 @@ class RuledCatalog:
         self._scenarios = scenarios
         self._giving = {index for index, rule in enumerate(rules) if rule.gives}
         self._given = {key: self._given_to(scenario) for key, scenario in scenarios.items()}
+
+    def has_id(self, glob: str) -> bool:
+        """Whether one of the rules' ids or globs matches a scenario."""
+        return bool(self._having["id", glob.casefold()])
 
     def entries(self) -> dict[str, Scenario]:
         """Each scenario with what the rules give it, and without what they ask."""
@@ -109,7 +114,10 @@ def _manual(held: bool | tuple[str, ...], given: bool | tuple[str, ...]) -> bool
     return tuple(dict.fromkeys((*(held or ()), *(given or ())))) or False
 
 
-def _selected(scenarios: Mapping[str, Scenario], rules: Sequence[CatalogRule]) -> list[set[str]]:
+def _having(
+    scenarios: Mapping[str, Scenario], rules: Sequence[CatalogRule]
+) -> dict[tuple[str, str], set[str]]:
+    """The keys of the scenarios that meet each key and value of a `where`."""
     having: dict[tuple[str, str], set[str]] = defaultdict(set)
     globs = GlobIndex((glob, glob) for glob in {one.casefold() for r in rules for one in r.where.id or ()})
     for key, scenario in scenarios.items():
@@ -126,7 +134,7 @@ def _selected(scenarios: Mapping[str, Scenario], rules: Sequence[CatalogRule]) -
                 members, keys = having["slice", name.casefold()], _meeting(rule.where, having, scenarios)
                 is_growing |= not keys <= members
                 members |= keys
-    return [_meeting(rule.where, having, scenarios) for rule in rules]
+    return having
 
 
 def _meeting(where: Where, having: Mapping[tuple[str, str], set[str]], keys: Iterable[str]) -> set[str]:
