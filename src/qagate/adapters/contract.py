@@ -9,7 +9,7 @@ from typing import Any, get_args
 from qagate.adapters.base import Manifest
 from qagate.adapters.ledger.types import row_type
 from qagate.checks.registry import KIND_OF_RECORD
-from qagate.model.records import Attachment, Batch, Notice, Result
+from qagate.model.records import Attachment, Batch, Notice, Result, ledger_type
 from qagate.model.values import LAST_SECOND, Scalar, Status
 
 FieldTest = Callable[[Any], bool]
@@ -94,7 +94,7 @@ def item_fault(item: Any) -> str | None:
 
 
 def _own_fields(record_class: type) -> Mapping[str, FieldTest] | None:
-    name = record_class.__name__.lower()
+    name = ledger_type(record_class)
     if name in KIND_OF_RECORD and (found := row_type(name)).build is record_class:
         return found.field_tests
     return _OWN_FIELDS.get(record_class)

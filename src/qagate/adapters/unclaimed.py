@@ -70,7 +70,7 @@ def is_saved_workbook(name: str) -> bool:
 
 
 def may_be_evidence(document: Document) -> bool:
-    return bool(head := document.head) and not head.isspace() and not _OWN_REPORT.match(head)
+    return bool(head := document.head) and not head.isspace() and not is_own_report(document)
 
 
 def starts_as_ledger(document: Document) -> bool:

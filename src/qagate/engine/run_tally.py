@@ -78,6 +78,15 @@ class RunTally:
         return not (self.unfinished or self.miscount)
 
     @property
+    def has_exit_code(self) -> bool:
+        """Whether its command exited with anything but 0."""
+        return any(end.exit_code for end in self.ends)
+
+    @property
+    def has_ended_well(self) -> bool:
+        return self.is_complete and not (self.void or self.has_exit_code)
+
+    @property
     def is_exit_only(self) -> bool:
         return self.run.provenance == "observed" and self.has_tested and not self.saw_tests
 
@@ -89,10 +98,9 @@ class RunTally:
     @property
     def is_idle(self) -> bool:
         """It ran to a good end, and all its tests were skipped, or it is a shard that got none."""
-        is_sound = self.is_complete and not (self.void or any(end.exit_code for end in self.ends))
         is_in_full = self._had_its_command or not self.narrowed
         is_of_tests = self.saw_tests or self.run.shard is not None
-        return is_of_tests and is_sound and is_in_full and not self.has_tested
+        return is_of_tests and self.has_ended_well and is_in_full and not self.has_tested
 
     @property
     def stopped_early(self) -> bool:

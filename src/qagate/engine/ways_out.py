@@ -53,7 +53,7 @@ class WaysOut:
         tally, digest = self._runs.tallies[group.common.run], group.digests[index]
         if tally.is_exit_only:
             # Any command at all could give a pass of that name, so only the same work will do.
-            return any(not any(end.exit_code for end in one.ends) for one in self._runs.replacements(tally))
+            return any(not one.has_exit_code for one in self._runs.replacements(tally))
         return digest in self._passes(group.place) or any(
             digest not in self._tests(one) and self._would_have_run(one, tally, group.name(index))
             for one in self._peers(tally)

@@ -89,15 +89,15 @@ def run_command(
     name = next((name for name in suites if known[name].command), None)
     if name is None:
         return None
-    suite, keys = known[name], keys_in(_templates(known[name]))
+    suite = known[name]
     # A placeholder needs a value, and the suite's last run has the likeliest.
-    if unfilled := keys.difference(dict(cell), suite.env, ["os"]):
+    if unfilled := _unfilled(suite, cell):
         env = last.env if (last := _last_run(case, name)) else {}
         cell = (*cell, *((key, env.get(key, "VALUE")) for key in sorted(unfilled)))
     if not shard and takes_a_shard(_templates(suite)):
         shard = 1, last.shard[1] if (last := _last_run(case, name)) and last.shard else 1
     # `--env` only labels a run, so it is offered only for keys that the suite says it is run with.
-    own = {key for pairs in suite.matrix.cells for key, _ in pairs}.union(keys) - {"os"}
+    own = {key for pairs in suite.matrix.cells for key, _ in pairs}.union(keys_in(_templates(suite))) - {"os"}
     flags = env_options(tuple((key, value) for key, value in cell if key in own))
     flags += ["--shard", "{}/{}".format(*shard)] if shard else []
     # The branch's own policy may have another command for the suite, or no such suite.
@@ -111,6 +111,11 @@ def _templates(suite: Suite) -> tuple[str, ...]:
     """All of its settings that may have placeholders. The command is not split, which would take time."""
     command = [suite.command] if isinstance(suite.command, str) else suite.command or ()
     return (*command, *suite.report, *suite.log, *suite.coverage, *suite.produces, *suite.uses)
+
+
+def _unfilled(suite: Suite, cell: Pairs) -> set[str]:
+    """The keys of its placeholders that neither the cell, its own env nor the machine gives a value."""
+    return keys_in(_templates(suite)).difference(dict(cell), suite.env, ["os"])
 
 
 def _last_run(case: Case | CheckCase, suite: str) -> Run | None:
@@ -156,6 +161,6 @@ def command_in(
     if name is None or (suite := case.request.setup.policy.suites.get(name)) is None:
         return None
     cell = next((cell for cell in suite.matrix.cells if set(cell) <= set(env)), ())
-    filling = keys_in(_templates(suite)).difference(dict(cell), suite.env, ["os"])
+    filling = _unfilled(suite, cell)
     cell = (*cell, *(pair for pair in env if pair[0] in filling))
     return run_command(case, (name,), cell, shard, policy_from=policy_from)

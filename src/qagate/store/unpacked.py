@@ -15,7 +15,7 @@ from qagate.engine.request import CheckFiles, Input, Request
 from qagate.model.decision import RULES_REVISION, Basis, FileRecord
 from qagate.model.errors import InputError, Unreadable
 from qagate.model.policy import Gate
-from qagate.model.records import Artifact, FoldedItem, Notice, Record, Result
+from qagate.model.records import Artifact, FoldedItem, Notice, Record, Result, ledger_type
 from qagate.model.setup import Role, Setup
 from qagate.model.values import parse_time
 from qagate.project.evidence import EvidenceFile
@@ -35,7 +35,7 @@ def _as_first_read(item: FoldedItem) -> FoldedItem:
     if isinstance(item, EventRecord):
         is_known = is_kind(item.kind, rules=1)
     elif isinstance(item, Record):
-        is_known = type(item).__name__.lower() in FIRST_RECORD_TYPES
+        is_known = ledger_type(type(item)) in FIRST_RECORD_TYPES
     else:
         return item
     cause = "the qagate that sealed the bundle did not know this sort of row"

@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable, Sequence
 from pathlib import PurePosixPath
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from qagate.model.codes import code_named, is_about, obligation_code
 from qagate.model.decision import Decision
-from qagate.model.finding import Effect, Finding
+from qagate.model.finding import EFFECTS, Effect, Finding
 from qagate.text.lines import message_heading
 
 _STALE = ("evidence-stale", "obligation-stale")
@@ -49,7 +49,7 @@ def causes(decision: Decision, effect: Effect) -> list[Cause]:
 
 def leads(findings: Sequence[Finding]) -> list[Finding]:
     """Of some of a decision's findings, the one that says what happened for each cause."""
-    by_effect = ([one for one in findings if one.effect == effect] for effect in get_args(Effect))
+    by_effect = ([one for one in findings if one.effect == effect] for effect in EFFECTS)
     return [group[0] for own in by_effect for group in _grouped(own, has_no_input=False)]
 
 

@@ -28,6 +28,7 @@ from qagate.model.records import (
     Result,
     Run,
     Void,
+    ledger_type,
 )
 from qagate.text.masking import unmasked
 from qagate.world.objects import Objects
@@ -271,7 +272,7 @@ def _summary_of(run: Run, items: Iterable[Item]) -> Summary:
         record = item.common if isinstance(item, Batch) else item
         if record.run is not run or isinstance(record, End):
             raise ValueError("it holds a row that is not one of its records")
-        types[type(record).__name__.lower()] += len(item.lines) if isinstance(item, Batch) else 1
+        types[ledger_type(type(record))] += len(item.lines) if isinstance(item, Batch) else 1
         if isinstance(record, Result):
             has_tested |= record.status != "skipped"
             saw_tests |= (item.tests if isinstance(item, Batch) else [record.test]) != [run.suite]

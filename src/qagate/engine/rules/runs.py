@@ -66,7 +66,7 @@ def missing_shards(case: Case) -> Iterator[Finding]:
     """A run split into shards needs every one."""
     splits: dict[tuple[str | None, Place, int], list[RunTally]] = defaultdict(list)
     for tally in case.results.runs.judged:
-        is_slip = tally.tested_nothing and any(end.exit_code for end in tally.ends)
+        is_slip = tally.tested_nothing and tally.has_exit_code
         if tally.run.shard and not tally.narrowed and not is_slip:
             splits[tally.suite, tally.place, tally.run.shard[1]].append(tally)
     for (suite, place, total), shards in splits.items():

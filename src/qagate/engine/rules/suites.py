@@ -111,8 +111,8 @@ def _has_run_short(case: Case, suite: str, cell: Pairs) -> bool:
     return any(
         one.suite == suite
         and one.has_suite_command
-        and one.is_complete
-        and not (one.void or one.run.shard or any(end.exit_code for end in one.ends))
+        and one.has_ended_well
+        and not one.run.shard
         and set(cell) <= set(one.place[1])
         and runs.is_fresh(one)
         and not (runs.validity(one).aged or runs.validity(one).unverified)
