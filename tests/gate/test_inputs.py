@@ -39,7 +39,8 @@ ROW = '{"test": "a", "status": "passed"}'
         ("b.png", b"\x89PNG\r\n\x1a\n\0\0", None),
         ("b.xml", "<!-- qagate:decision -->" + GREEN, None),
     ],
-    ids=lambda value: ascii(value)[:20],
+    # Compressed bytes hold the time at which they were made, so they stay out of the id.
+    ids=lambda value: "bytes" if isinstance(value, bytes) else ascii(value)[:20],
 )
 def test_a_file_in_a_folder(folder, name, content, outcome):
     decision = folder.put({"out/a.xml": GREEN, f"out/{name}": content}).verify("out")
