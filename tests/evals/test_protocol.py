@@ -184,6 +184,23 @@ def test_usage_that_names_a_trial(folder, rows, total, unknown):
     assert codes(decision) == ({"eval-cost"} if unknown else set())
 
 
+@pytest.mark.parametrize(
+    ("own", "others", "blocks"),
+    [
+        pytest.param(account("t0", 200), {"task": "t9"}, True, id="a task that was not graded"),
+        pytest.param(account("t0", 200), {"task": "t0", "trial": 2}, True, id="a trial that was not graded"),
+        pytest.param(account("t0", 200), {}, False, id="background work"),
+        pytest.param(account("t0", 140), {"task": "t9"}, False, id="within the limit without it"),
+        pytest.param(account("t9", 300), {"task": "t9"}, False, id="both arms have it"),
+    ],
+)
+def test_a_baselines_usage_for_no_trial_buys_no_allowance(folder, own, others, blocks):
+    rows = PAID_NEW + own + PAID_OLD + usage("old", tokens=spent(300), **others)
+    decision = judged_four(folder, COST, rows)
+    assert codes(decision) == ({"eval-cost"} if blocks else set())
+    assert blocks == any("only by 300 tokens" in one.message for one in decision.findings)
+
+
 def test_the_figures_of_a_write_up(folder):
     new = each(trials("new", "fppf", slice="s", **CLASSED), "tokens", map(spent, (110, 120, 140, 190)))
     rest = (

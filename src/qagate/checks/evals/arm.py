@@ -60,6 +60,8 @@ class Arm:
                 is_baseline=is_baseline,
             )
             self.strays, self.usage = self.prefix.strays, self.prefix.usage
+        # The part of that which names a trial, though the arm has no such trial.
+        self.unmatched_usage = [record for record in self.usage if usage_names_trials and record.task]
 
     @property
     def stages(self) -> "tuple[Arm, ...]":

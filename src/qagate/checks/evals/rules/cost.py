@@ -17,6 +17,15 @@ _RECORD = (
     "record `tokens`, with `input` and `output`, on every trial and `usage` record; "
     "`usage` supplies a trial's tokens only if it is of this code and was captured as the gate asks"
 )
+_MATCH = "leave those records out, or correct their `task` and `trial`; usage outside any trial has neither"
+
+
+def _is_over(spent: int, before: int, limit: float) -> bool:
+    return spent > before * (1 + exact(limit))
+
+
+def _unmatched(arm: Arm) -> int:
+    return sum(record.tokens.total for record in arm.unmatched_usage if record.tokens)
 
 
 class Costs:
@@ -28,7 +37,7 @@ class Costs:
         if limit is None or not baseline or not baseline.attempts or not arm.attempts or len(scope.rates) < 2:
             return
         spent, before = (rates["tokens"]["total"] or 0 for rates in scope.rates)
-        is_over, unknown = spent > before * (1 + exact(limit)), self._unknown_in(scope, arm)
+        is_over, unknown = _is_over(spent, before, limit), self._unknown_in(scope, arm)
         # What is unknown of the baseline could only raise the allowance, so it matters only past it.
         unknown_before = self._unknown_in(scope, baseline) if is_over else []
         if is_over and before and not unknown_before:
@@ -44,6 +53,13 @@ class Costs:
             yield Objection(
                 CODE, f"the tokens of {whose} are unknown, so the increase is too", _RECORD, records
             )
+        elif not scope.grouping and _is_over(spent - _unmatched(arm), before - _unmatched(baseline), limit):
+            # A gateway's file may cover more of the baseline's tasks than were graded.
+            message = (
+                f"`{arm.name}` is within the limit only by {_unmatched(baseline):,} tokens "
+                f"that `usage` gives to trials that `{baseline.name}` does not have"
+            )
+            yield Objection(CODE, message, _MATCH, baseline.unmatched_usage)
 
     def _unknown_in(self, scope: TaskScope, arm: Arm) -> list[Payer]:
         by_task = self._unknown if arm is self._case.arm else self._unknown_before
