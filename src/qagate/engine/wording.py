@@ -94,7 +94,7 @@ def run_command(
     if unfilled := _unfilled(suite, cell):
         env = last.env if (last := _last_run(case, name)) else {}
         cell = (*cell, *((key, env.get(key, "VALUE")) for key in sorted(unfilled)))
-    if not shard and takes_a_shard(_templates(suite)):
+    if not shard and is_sharded(suite):
         shard = 1, last.shard[1] if (last := _last_run(case, name)) and last.shard else 1
     # `--env` only labels a run, so it is offered only for keys that the suite says it is run with.
     own = {key for pairs in suite.matrix.cells for key, _ in pairs}.union(keys_in(_templates(suite))) - {"os"}
@@ -105,6 +105,10 @@ def run_command(
         flags += ["--policy-from", trusted]
     rest = tuple((key, value) for key, value in cell if key not in own and key not in suite.env)
     return shlex.join(["qagate", "run", name, *flags]) + (f" (where {pairs_text(rest)})" if rest else "")
+
+
+def is_sharded(suite: Suite) -> bool:
+    return takes_a_shard(_templates(suite))
 
 
 def _templates(suite: Suite) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from qagate.engine.base_runs import BaseRuns, find_base_runs, full_sets
 from qagate.engine.checks import CheckCase
 from qagate.engine.request import Base
-from qagate.engine.wording import command_in
+from qagate.engine.wording import command_in, is_sharded
 from qagate.engine.world import PastRun
 from qagate.model.values import Pairs, some_of
 
@@ -69,13 +69,11 @@ def how_to_get_base_run(case: CheckCase, base: Base | None, jobs: Iterable[Job])
         return "fetch the history with `git fetch --unshallow`, or clone with `fetch-depth: 0`"
     commit = case.request.candidate.commit
     # A release from before the gate has no policy, so each command brings the candidate's along.
-    commands = (
-        [command_in(case, job.suite, job.env, policy_from=commit[:7]) for job in jobs] if commit else []
-    )
+    suites = case.request.setup.policy.suites
     steps = [
-        f"`{command}`" + (" (and each other shard)" if " --shard " in command else "")
-        for command in dict.fromkeys(commands)
-        if command
+        f"`{command}`" + (" (and each other shard)" if is_sharded(suites[job.suite]) else "")
+        for job in jobs
+        if commit and (command := command_in(case, job.suite, job.env, policy_from=commit[:7]))
     ]
-    step = some_of(steps) or "the suite"
+    step = some_of(list(dict.fromkeys(steps))) or "the suite"
     return f"fetch earlier runs with `qagate sync`, or check out {base.name} and run {step} there once"
