@@ -240,6 +240,26 @@ def test_a_scan_that_no_check_needs_neither_spoils_a_runs_folder_nor_stands_for_
     assert run({"out/unit.xml": junit_xml(test_a=""), "out/new.sarif": FAILED}).returncode == 0
 
 
+@pytest.mark.parametrize("command", ["run", "import"])
+@pytest.mark.parametrize(
+    ("name", "content", "warns"),
+    [
+        pytest.param("lint.sarif", FOUND, False, id="sound"),
+        pytest.param("lint.sarif", FOUND[:-9], True, id="a scan that is cut off"),
+        pytest.param("lint.sarif", FAILED, True, id="a scan that failed"),
+        pytest.param("lcov.info", "SF:app/cart.py\nDA:1,1\nDA:2", True, id="coverage that is cut off"),
+    ],
+)
+def test_a_damaged_file_that_no_check_needs_is_named(repo, command, name, content, warns):
+    files = {"out/unit.xml": junit_xml(test_a=""), f"out/{name}": content}
+    script = f"for name, text in {files!r}.items(): open(name, 'w').write(text)"
+    repo.put(files).commit(IGNORED)
+    words = ["--report", "out", "--", sys.executable, "-c", script] if command == "run" else ["out"]
+    done = repo.cli(command, *words)
+    told = [line for line in (done.stdout + done.stderr).splitlines() if "no check needs" in line]
+    assert (done.returncode, [f"out/{name}" in line for line in told]) == (0, [True] if warns else [])
+
+
 def test_a_new_finding_that_does_not_block_is_named_and_annotated(repo):
     old = result("OLD", CART, 1, level="warning")
     imported(gated(repo), old).git("tag", "v1")

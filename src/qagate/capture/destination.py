@@ -32,6 +32,8 @@ class RunOutcome:
     counts: Mapping[str, int]
     # Its one result is the command's exit status.
     exit_status_only: bool = False
+    # What is wrong with files that no check needs.
+    warnings: tuple[str, ...] = ()
 
     @property
     def status(self) -> int:
@@ -52,7 +54,8 @@ class RunOutcome:
         if self.exit_status_only:
             verb = "failed" if self.exit_code else "passed"
             recorded = f"the command {verb}; no tests were seen; {recorded}"
-        return [recorded, *([f"the run is incomplete: {self.error}"] if self.error else [])]
+        warnings = [f"{text} (no check needs this file)" for text in self.warnings]
+        return [recorded, *warnings, *([f"the run is incomplete: {self.error}"] if self.error else [])]
 
 
 def default_ledger(project: Project) -> Path:
@@ -102,6 +105,7 @@ def outcome_of(project: Project, ledger: Path, run: Row, transcript: Transcript,
         edits=len(run.get("edits", ())),
         retries=run.get("retries"),
         counts=dict(transcript.counts),
+        warnings=tuple(transcript.warnings),
     )
 
 

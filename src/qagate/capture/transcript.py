@@ -62,19 +62,20 @@ class Transcript:
         self.errors: list[str] = []
         # Failures that a report claims and its tests do not show.
         self.claims: list[str] = []
+        # What is wrong with files that lay in a folder, and that no check needs.
+        self.warnings: list[str] = []
         self._cached: str | None = None
 
     def rows(self, items: Iterable[Item], path: Path, shown: str | None) -> Iterator[Row]:
         """`shown` is None for a temporary file, whose name and lines would help nobody."""
         for item in items:
             # A schema is held against the lines that are written, which inherit more than a report's do.
-            if isinstance(item, Notice) and (item.code == "schema-unmet" or not item.matters_to(self._kinds)):
+            if isinstance(item, Notice) and item.code == "schema-unmet":
                 continue
             if isinstance(item, Notice) and item.code == "result-cached":
                 self._cached = self._cached or item.message
             elif isinstance(item, Notice):
-                told = self.claims if item.code == "run-failed" else self.errors
-                told.append(f"{Location(shown, item.line)}: {item.message}" if shown else item.message)
+                self._note(item, f"{Location(shown, item.line)}: {item.message}" if shown else item.message)
             elif isinstance(item, Run | End | Void):
                 raise NestedRun(f"{shown} is a ledger with runs of its own")
             elif isinstance(item, Batch):
@@ -101,6 +102,14 @@ class Transcript:
                 "logs": [asdict(log) for log in logs],
             }
         )
+
+    def _note(self, notice: Notice, text: str) -> None:
+        if not notice.matters_to(self._kinds):
+            self.warnings.append(excerpt(text, self._canaries))
+        elif notice.code == "run-failed":
+            self.claims.append(text)
+        else:
+            self.errors.append(text)
 
     def _batch(self, batch: Batch, path: Path) -> Iterator[Row]:
         common = self._row(batch.common, path)

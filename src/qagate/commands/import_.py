@@ -4,7 +4,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from qagate.capture import ledger as ledgers
@@ -142,8 +142,8 @@ class _Importer:
         if file.found_for is None or file.found_for in self._project.setup.policy.kinds:
             return self._dates_checked(source)
         items = list(self._dates_checked(source))
-        is_old = any(isinstance(one, Notice) and one.code == "run-incomplete" for one in items)
-        return [] if is_old else items
+        faults = [one for one in items if isinstance(one, Notice) and one.code == "run-incomplete"]
+        return [replace(faults[0], found_for=file.found_for)] if faults else items
 
     def _dates_checked(self, source: Input) -> Iterator[Item]:
         """In a ledger, no result's date is held against its commit's, so that is done here."""
