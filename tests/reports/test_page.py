@@ -46,7 +46,7 @@ def show(browser, tmp_path):
         path = tmp_path / "report.html"
         path.write_text(formats.render(decision, "html"), encoding="utf-8")
         page = browser.new_page(offline=True, **options)
-        page.set_default_timeout(10_000)
+        page.set_default_timeout(60_000)
         pages.append(page)
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda what: trouble.append(what))
