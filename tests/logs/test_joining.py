@@ -1,10 +1,16 @@
 """`stream_by`: streams joined across files by a field, in order of time."""
 
 import random
+from dataclasses import replace
 
 import pytest
-from logs.auditing import GITHUB_TOKEN, asset, audit, but, codes, pattern, sent, without, write
+from logs.auditing import GITHUB_TOKEN, asset, audit, but, check_of, codes, pattern, sent, without, write
 from logs.writers import CALL, CLEAN, EFFECT, END, REPLY, RESULT, START, codex_exec, iso, native
+
+from qagate.adapters.document import Document
+from qagate.checks.logs.events import Event, times_of
+from qagate.checks.logs.findings import audit_logs
+from qagate.checks.logs.formats.registry import open_log
 
 
 def process(name, second, *story, thread="one"):
@@ -116,3 +122,36 @@ def test_how_processes_are_spread_over_files_changes_nothing(tmp_path, seed):
     bans = [{"after": {"n": f">= {n}"}, "never": {"n": f"< {n}"}} for n in range(25, 300, 25)]
     counted = {"match": {"name": "step"}, "exactly": "300", "per": "stream"}
     assert found(joined(tmp_path, *filter(None, files), patterns=[*bans, counted])) == []
+
+
+@pytest.mark.parametrize("rows", [BEFORE + AFTER, AFTER + BEFORE], ids=["in order", "out of order"])
+@pytest.mark.parametrize(
+    ("length", "is_told"), [(3, True), (4, False), (5, False)], ids=["cut", "the same", "grown"]
+)
+def test_a_log_that_changes_between_its_two_readings(tmp_path, rows, length, is_told):
+    later = [*rows, *process("p3", 60, REPLY)][:length]
+    first, second = (
+        open_log(Document(write(tmp_path / name, own)), "a", None)
+        for name, own in [("a", rows), ("b", later)]
+    )
+    readings = [first.read]
+    log = replace(first, read=lambda: (readings.pop() if readings else second.read)())
+    audited = audit_logs([log], check_of(stream_by="session.thread"), (), by_path=False)
+    assert "evidence-unreadable" in codes(audited) if is_told else not audited.findings
+
+
+@pytest.mark.parametrize(
+    ("written", "seconds"),
+    [
+        ("2026-01-01T08:00:00.250+08:00", 1767225600.25),
+        ("2026-01-01 00:00:00", 1767225600),
+        ("1767225600000", 1767225600),
+        (1767225600.5, 1767225600.5),
+        ("0001-01-01T00:00:00Z", 0),
+        ("soon", 0),
+        (None, 0),
+    ],
+)
+def test_a_time_is_the_same_beside_times_of_another_spelling(written, seconds):
+    events = [Event("other", 1, {"time": time}) for time in ("2026-01-01T00:00:01Z", written)]
+    assert times_of(events) == [1767225601, seconds]

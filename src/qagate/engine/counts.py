@@ -67,7 +67,8 @@ def _lots(groups: list[Group]) -> Iterable[set[int]]:
     if sum(len(group.digests) for group in groups) <= _MOST_IN_ONE_LOT:
         return [digests_of(groups)]
     lots = [array("q") for _ in range(_LOTS)]
+    appends, mask = [lot.append for lot in lots], _LOTS - 1
     for group in groups:
         for digest in group.digests:
-            lots[digest & (_LOTS - 1)].append(digest)
+            appends[digest & mask](digest)
     return map(set, lots)

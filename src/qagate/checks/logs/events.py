@@ -1,7 +1,9 @@
 """What a log adapter yields: the things that a system did, and what its format is able to show."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 import orjson
@@ -10,7 +12,7 @@ from qagate.model.decision import RULES_REVISION
 from qagate.model.location import Location
 from qagate.model.logs import EVENT_KINDS
 from qagate.model.records import CheckRecord, Notice, Run
-from qagate.model.values import parse_time, scalar_text
+from qagate.model.values import LAST_SECOND, parse_time, scalar_text
 
 # What a format may record dependably, besides kinds of event. Messages use these phrases.
 TRAITS = {
@@ -30,6 +32,7 @@ EVERYTHING = frozenset({*EVENT_KINDS, *TRAITS})
 STATUS_AS_WRITTEN = "status_as_written"
 # In a log that joins several, a line's number is its own plus this much for each log before its own.
 LINES_PER_LOG = 1 << 40
+_EPOCH = datetime.fromtimestamp(0, UTC)
 _OWN = ("kind", "stream", "turn", "call", "seq")
 
 
@@ -184,6 +187,16 @@ def leaves(value: Any) -> Iterator[Any]:
             pending += reversed(item.values() if isinstance(item, dict) else item)
         elif item is not None:
             yield item
+
+
+def times_of(events: list[Event]) -> list[float]:
+    """Each one's `seconds`, or 0. Where all are in ISO 8601 with a zone, it is several times as fast."""
+    written: list[Any] = [event.fields.get("time") for event in events]
+    with suppress(TypeError, ValueError):
+        times = [(moment - _EPOCH).total_seconds() for moment in map(datetime.fromisoformat, written)]
+        if min(times) >= 0 and max(times) <= LAST_SECOND:
+            return times
+    return [seconds_of(time) or 0 for time in written]
 
 
 def seconds_of(time: object) -> float | None:

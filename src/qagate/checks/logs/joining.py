@@ -5,13 +5,14 @@ has out of order, so that memory does not grow with the logs.
 """
 
 import heapq
+import operator
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, chain, islice
+from itertools import accumulate, chain, islice, pairwise, starmap
 
-from qagate.checks.logs.events import LINES_PER_LOG, Block, Event, Log, identities_at, identity, seconds_of
+from qagate.checks.logs.events import LINES_PER_LOG, Block, Event, Log, identities_at, identity, times_of
 from qagate.checks.logs.rule import UNSUPPORTED, Fault
 from qagate.model.location import Location
 from qagate.model.records import Notice
@@ -46,9 +47,8 @@ class Survey:
 
     def see(self, block: Block) -> None:
         streams, times = self.streams, self.times
-        for event in block.events:
+        for event, seconds in zip(block.events, times_of(block.events), strict=True):
             stream = streams.get(event.stream) or streams.setdefault(event.stream, _WrittenStream(event.line))
-            seconds = seconds_of(event.fields.get("time")) or 0
             if seconds > stream.time:
                 stream.time = seconds
                 while stream.untimed:
@@ -56,9 +56,14 @@ class Survey:
             elif not stream.time:
                 stream.untimed.append(len(times))
             times.append(stream.time)
-        for event, value in identities_at(block.events, self._path).items():
+        labelled = identities_at(block.events, self._path)
+        for event, value in labelled.items():
             streams[event.stream].values[value] = None
-            self.labelled += 1
+        self.labelled += len(labelled)
+
+    def as_written(self, part: int, notices: list[Notice]) -> Iterator[Event]:
+        """The surveyed events again, each in its joined stream."""
+        return islice(chain.from_iterable(self._joined(part, notices)), len(self.times))
 
     def in_order(self, part: int, rank: int, notices: list[Notice]) -> Iterator[_Timed]:
         """It begins with no event, so that a merge opens the file only when its time has come."""
@@ -69,44 +74,29 @@ class Survey:
         earliest.pop()
         earliest.reverse()
         held: list[_Timed] = []
-        at = -1
-        for at, (time, later, event) in enumerate(zip(times, earliest, self._joined(part), strict=False)):
+        events = self.as_written(part, notices)
+        for at, (time, later, event) in enumerate(zip(times, earliest, events, strict=False)):
             if time <= later and not held:
                 yield time, rank, at, event
                 continue
             heapq.heappush(held, (time, rank, at, event))
             while held and held[0][0] <= later:
                 yield heapq.heappop(held)
-        if at + 1 < len(times):
-            notices.append(Notice("evidence-unreadable", f"{self.log.path} could not be read a second time"))
 
-    def _joined(self, part: int) -> Iterator[Event]:
-        """An event without the field goes with its call, else its turn, else the stream's latest event."""
-        latest = {
-            name: next(iter(stream.values), f"{name} of {self.log.path}")
-            for name, stream in self.streams.items()
-        }
-        owners: dict[int, str] = {}
-        is_patchy = self.labelled < len(self.times)
-        offset = part * LINES_PER_LOG
+    def _joined(self, part: int, notices: list[Notice]) -> Iterator[list[Event]]:
+        gaps = _GapFiller(self) if self.labelled < len(self.times) else None
+        offset, count = part * LINES_PER_LOG, 0
         for block in self.log.read():
             values = identities_at(block.events, self._path)
             for event in block.events:
-                value = values.get(event)
-                if is_patchy:
-                    ids = (
-                        ("call", event.call),
-                        ("request", identity(event.fields.get("request"))),
-                        ("turn", event.turn),
-                    )
-                    keys = [hash((event.stream, *each)) for each in ids if each[1]]
-                    value = value or next((owners[key] for key in keys if key in owners), None)
-                    value = latest[event.stream] = value or latest.get(event.stream, "")
-                    owners.update(dict.fromkeys(keys, value))
-                event.stream, event.line = value or "", event.line + offset
-                if self.log.local_ids:
-                    self._qualify(event)
-            yield from block.events
+                event.stream = gaps.stream_of(event, values.get(event)) if gaps else values.get(event, "")
+                event.line += offset
+            for event in block.events if self.log.local_ids else ():
+                self._qualify(event)
+            count += len(block.events)
+            yield block.events
+        if count < len(self.times):
+            notices.append(Notice("evidence-unreadable", f"{self.log.path} could not be read a second time"))
 
     def _qualify(self, event: Event) -> None:
         """The first turn of one file is not the first turn of another."""
@@ -117,6 +107,25 @@ class Survey:
                 setattr(event, name, f"{own} of {self.log.path}")
 
 
+class _GapFiller:
+    """An event without the field goes with its call, else its turn, else the stream's latest event."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._latest = {
+            name: next(iter(stream.values), f"{name} of {survey.log.path}")
+            for name, stream in survey.streams.items()
+        }
+        self._owners: dict[int, str] = {}
+
+    def stream_of(self, event: Event, value: str | None) -> str:
+        ids = (("call", event.call), ("request", identity(event.fields.get("request"))), ("turn", event.turn))
+        keys = [hash((event.stream, *each)) for each in ids if each[1]]
+        value = value or next((self._owners[key] for key in keys if key in self._owners), None)
+        value = self._latest[event.stream] = value or self._latest.get(event.stream, "")
+        self._owners.update(dict.fromkeys(keys, value))
+        return value
+
+
 def joined_logs(surveys: Sequence[Survey]) -> list[Log]:
     """One for all the logs that have the field. Each of the others may be of any format, and stays apart."""
     together = [survey for survey in surveys if survey.labelled]
@@ -124,13 +133,21 @@ def joined_logs(surveys: Sequence[Survey]) -> list[Log]:
     return [_joined_log(group) for group in groups if group]
 
 
+def _by_time(surveys: Sequence[Survey], notices: list[Notice]) -> Iterator[Event]:
+    # Where times are equal, the log that began earlier comes first.
+    ranked = sorted(enumerate(surveys), key=lambda each: (min(each[1].times), max(each[1].times)))
+    times = chain.from_iterable(survey.times for _, survey in ranked)
+    if all(starmap(operator.le, pairwise(times))):
+        # Each log follows the one before, as after a restart, so there is nothing to merge.
+        return chain.from_iterable(survey.as_written(part, notices) for part, survey in ranked)
+    timed = [survey.in_order(part, rank, notices) for rank, (part, survey) in enumerate(ranked)]
+    return (event for _, _, _, event in heapq.merge(*timed) if event)
+
+
 def _joined_log(surveys: Sequence[Survey]) -> Log:
     def read() -> Iterator[Block]:
         notices: list[Notice] = []
-        # Where times are equal, the log that began earlier comes first.
-        ranked = sorted(enumerate(surveys), key=lambda each: (min(each[1].times), max(each[1].times)))
-        timed = [survey.in_order(part, rank, notices) for rank, (part, survey) in enumerate(ranked)]
-        events = (event for _, _, _, event in heapq.merge(*timed) if event)
+        events = _by_time(surveys, notices)
         while some := list(islice(events, _BLOCK_EVENTS)):
             yield Block(events=some)
         yield Block(notices=notices)
