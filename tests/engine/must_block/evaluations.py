@@ -213,6 +213,7 @@ def _comparisons(random):
     for name, rows in {
         "spends a token too many": spent + over,
         "spends it anonymously": spent + at(None, over),
+        "spends what an ungraded task allows": spent + over + usage("old", task="t9", tokens=TOKENS),
         "spends it on an error": spent + trials("new", "e", tokens=TOKENS),
         "reports zeros": spent + usage("new", tokens={"input": 0, "output": 0}),
         "has unknown usage": spent + usage("new"),
