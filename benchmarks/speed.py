@@ -183,7 +183,7 @@ WORK = (
         "`audit`, the same with `stream_by`",
         partial(_checked_events, "stream_by: stream"),
         "an `orjson.loads` loop",
-        None,
+        8.0,
         200,
     ),
     Work("`audit`, 100,000 values of `same` and `per`", _distinct_values, "a tenth of the values", 10.0, 200),
