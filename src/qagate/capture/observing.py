@@ -234,7 +234,7 @@ class ObservedRun:
         return [file for file in found.values() if file not in old]
 
     def _is_needed(self, file: EvidenceFile) -> bool:
-        return file.found_for is None or file.found_for in self._project.setup.policy.kinds
+        return file.matters_to(self._project.setup.policy.kinds)
 
     def _is_old(self, file: EvidenceFile, may_be_appended: bool) -> bool:
         return any(

@@ -69,13 +69,8 @@ class Transcript:
     def rows(self, items: Iterable[Item], path: Path, shown: str | None) -> Iterator[Row]:
         """`shown` is None for a temporary file, whose name and lines would help nobody."""
         for item in items:
-            # A schema is held against the lines that are written, which inherit more than a report's do.
-            if isinstance(item, Notice) and item.code == "schema-unmet":
-                continue
-            if isinstance(item, Notice) and item.code == "result-cached":
-                self._cached = self._cached or item.message
-            elif isinstance(item, Notice):
-                self._note(item, f"{Location(shown, item.line)}: {item.message}" if shown else item.message)
+            if isinstance(item, Notice):
+                self._note(item, shown)
             elif isinstance(item, Run | End | Void):
                 raise NestedRun(f"{shown} is a ledger with runs of its own")
             elif isinstance(item, Batch):
@@ -103,8 +98,14 @@ class Transcript:
             }
         )
 
-    def _note(self, notice: Notice, text: str) -> None:
-        if not notice.matters_to(self._kinds):
+    def _note(self, notice: Notice, shown: str | None) -> None:
+        # A schema is held against the lines that are written, which inherit more than a report's do.
+        if notice.code == "schema-unmet":
+            return
+        text = f"{Location(shown, notice.line)}: {notice.message}" if shown else notice.message
+        if notice.code == "result-cached":
+            self._cached = self._cached or notice.message
+        elif not notice.matters_to(self._kinds):
             self.warnings.append(excerpt(text, self._canaries))
         elif notice.code == "run-failed":
             self.claims.append(text)

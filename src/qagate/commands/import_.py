@@ -139,7 +139,7 @@ class _Importer:
 
     def _wanted(self, file: EvidenceFile, source: Input) -> Iterable[Item]:
         """A file that lay in a folder, and that no check needs, is left out if it is old or unfinished."""
-        if file.found_for is None or file.found_for in self._project.setup.policy.kinds:
+        if file.matters_to(self._project.setup.policy.kinds):
             return self._dates_checked(source)
         items = list(self._dates_checked(source))
         faults = [one for one in items if isinstance(one, Notice) and one.code == "run-incomplete"]

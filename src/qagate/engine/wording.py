@@ -150,7 +150,7 @@ def command_like(case: Case, tally: RunTally) -> str | None:
 def _own_shard(case: Case, name: str | None, run: Run | None) -> tuple[int, int] | None:
     """A command with no placeholder for the shard runs the whole suite."""
     suite = case.setup.policy.suites.get(name or "")
-    return run.shard if run and suite and takes_a_shard(_templates(suite)) else None
+    return run.shard if run and suite and is_sharded(suite) else None
 
 
 def command_in(

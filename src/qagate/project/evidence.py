@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import ExitStack, nullcontext
 from dataclasses import field
 from functools import cache, cached_property
@@ -44,6 +44,10 @@ class EvidenceFile(NamedTuple):
     @property
     def is_ledger(self) -> bool:
         return self.adapter is not None and self.adapter.manifest.name == "ledger"
+
+    def matters_to(self, kinds: Container[str]) -> bool:
+        """An optional file does only where there is a check of its kind."""
+        return self.found_for is None or self.found_for in kinds
 
 
 @dataclass(slots=True)

@@ -91,8 +91,8 @@ class Survey:
             for event in block.events:
                 event.stream = gaps.stream_of(event, values.get(event)) if gaps else values.get(event, "")
                 event.line += offset
-            for event in block.events if self.log.local_ids else ():
-                self._qualify(event)
+                if self.log.local_ids:
+                    self._qualify(event)
             count += len(block.events)
             yield block.events
         if count < len(self.times):
